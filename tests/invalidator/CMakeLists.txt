@@ -1,0 +1,1 @@
+memlease_test(metrics_test SOURCES metrics_test.cpp LINK memlease_metrics)
