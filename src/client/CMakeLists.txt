@@ -1,0 +1,18 @@
+# Not a layer: it is installed, so it shows only include/memlease and needs no other folder of src/.
+find_package(tomlplusplus REQUIRED)
+
+add_library(memlease_client STATIC
+  address.cpp
+  config.cpp
+  config_file.cpp
+  placement.cpp
+  ring.cpp
+  text.cpp)
+add_library(memlease::client ALIAS memlease_client)
+set_target_properties(memlease_client PROPERTIES EXPORT_NAME client POSITION_INDEPENDENT_CODE ON)
+target_compile_features(memlease_client PUBLIC cxx_std_20)
+target_compile_options(memlease_client PRIVATE -fno-semantic-interposition)
+target_include_directories(memlease_client PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
+target_link_libraries(memlease_client PRIVATE
+  OpenSSL::SSL OpenSSL::Crypto Threads::Threads tomlplusplus::tomlplusplus)

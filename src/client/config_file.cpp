@@ -1,0 +1,243 @@
+// Config::load: the TOML pool file.
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <fstream>
+#include <initializer_list>
+#include <system_error>
+
+#include "memlease/config.hpp"
+#include "memlease/key.hpp"
+#include "text.hpp"
+
+namespace memlease {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void reject(const toml::source_region& where, const std::string& why) {
+  throw ConfigError("line " + std::to_string(where.begin.line) + ": " + why);
+}
+
+std::string read_file(const fs::path& path) {
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw ConfigError(std::generic_category().message(errno));
+  if (fs::is_directory(path)) throw ConfigError("it is a folder");
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+// A TOML table with a known set of keys. Each read() leaves its target alone if the key is absent.
+class Section {
+ public:
+  Section(const toml::node& node, std::string_view name,
+          std::initializer_list<std::string_view> known)
+      : table_(node.as_table()) {
+    if (table_ == nullptr) reject(node.source(), std::string(name) + " must be a table");
+    for (const auto& [key, value] : *table_) {
+      if (std::ranges::find(known, key.str()) != known.end()) continue;
+      std::string why = "unknown key " + client::quote(key.str()) + " in ";
+      why.append(name).append(", which takes:");
+      for (const std::string_view each : known) why.append(" ").append(each);
+      reject(key.source(), why);
+    }
+  }
+
+  const toml::node* find(std::string_view key) const { return table_->get(key); }
+
+  // The elements of the list at `key`; none if it is absent.
+  const toml::array& list(std::string_view key, std::string_view example) const {
+    static const toml::array kNone;
+    const toml::node* node = find(key);
+    if (node == nullptr) return kNone;
+    if (!node->is_array()) wrong(key, "a list, as in " + std::string(example));
+    return *node->as_array();
+  }
+
+  void read(std::string_view key, std::string& text) const {
+    text = exact(key, text, "text in quotes");
+  }
+
+  void read(std::string_view key, bool& flag) const { flag = exact(key, flag, "true or false"); }
+
+  // For counts and durations.
+  template <typename Number>
+  void read(std::string_view key, Number& target, std::int64_t least) const {
+    constexpr std::int64_t kMost = 1'000'000'000;
+    if (find(key) == nullptr) return;
+    const std::string wanted =
+        "a whole number from " + std::to_string(least) + " to " + std::to_string(kMost);
+    const std::int64_t number = exact(key, least, wanted);
+    if (number < least || number > kMost) wrong(key, wanted);
+    target = Number(number);
+  }
+
+  void read_path(std::string_view key, std::string& path, const fs::path& folder) const {
+    read(key, path);
+    if (!path.empty()) path = folder / path;
+  }
+
+  [[noreturn]] void wrong(std::string_view key, const std::string& wanted) const {
+    reject(find(key)->source(), std::string(key) + " must be " + wanted);
+  }
+
+ private:
+  template <typename T>
+  T exact(std::string_view key, const T& fallback, const std::string& wanted) const {
+    const toml::node* node = find(key);
+    if (node == nullptr) return fallback;
+    const std::optional<T> value = node->value_exact<T>();
+    if (!value) wrong(key, wanted);
+    return *value;
+  }
+
+  const toml::table* table_;
+};
+
+Server read_server(const toml::node& node) {
+  Server server;
+  std::string address = node.value_or(std::string());
+  if (!node.is_string()) {
+    const Section section(node, "a server that is not \"HOST:PORT\"", {"address", "weight"});
+    section.read("address", address);
+    section.read("weight", server.weight, 1);
+  }
+  try {
+    server.address = Address::parse(address);
+  } catch (const ConfigError& error) {
+    reject(node.source(), error.what());
+  }
+  return server;
+}
+
+std::vector<Server> read_servers(const Section& section, std::string_view key) {
+  std::vector<Server> servers;
+  for (const toml::node& node : section.list(key, R"(["cache1:11211", "cache2:11211"])")) {
+    servers.push_back(read_server(node));
+  }
+  return servers;
+}
+
+std::vector<Pool> read_pools(const Section& parent, std::string_view key, std::string_view header) {
+  std::vector<Pool> pools;
+  for (const toml::node& node : parent.list(key, header)) {
+    const Section section(node, header, {"prefix", "servers", "replicated"});
+    Pool& pool = pools.emplace_back();
+    section.read("prefix", pool.prefix);
+    section.read("replicated", pool.replicated);
+    pool.servers = read_servers(section, "servers");
+  }
+  return pools;
+}
+
+std::vector<Cluster> read_clusters(const toml::node& node) {
+  if (!node.is_table()) reject(node.source(), "write each cluster as [clusters.NAME]");
+  std::vector<Cluster> clusters;
+  for (const auto& [name, table] : *node.as_table()) {
+    const std::string path = "clusters." + printable(name.str());
+    const Section section(table, '[' + path + ']', {"servers", "gutter", "pools"});
+    clusters.push_back({.name = std::string(name.str()),
+                        .servers = read_servers(section, "servers"),
+                        .gutter = read_servers(section, "gutter"),
+                        .pools = read_pools(section, "pools", "[[" + path + ".pools]]")});
+  }
+  return clusters;
+}
+
+Markers read_markers(const toml::node& node) {
+  const Section section(node, "[markers]", {"servers", "ttl_seconds"});
+  Markers markers{.servers = read_servers(section, "servers")};
+  section.read("ttl_seconds", markers.ttl, 1);
+  return markers;
+}
+
+TlsOptions read_tls(const toml::node& node, const fs::path& folder) {
+  const Section section(node, "[connection.tls]",
+                        {"ca_file", "cert_file", "key_file", "server_name"});
+  TlsOptions tls;
+  section.read_path("ca_file", tls.ca_file, folder);
+  section.read_path("cert_file", tls.cert_file, folder);
+  section.read_path("key_file", tls.key_file, folder);
+  section.read("server_name", tls.server_name);
+  return tls;
+}
+
+std::string read_password_file(const Section& section, const std::string& path) {
+  if (section.find("password") != nullptr) section.wrong("password", "left out with password_file");
+  try {
+    const std::string text = read_file(path);
+    const std::size_t start = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+    return text.substr(start, text.find_first_of("\r\n") - start);
+  } catch (const ConfigError& error) {
+    section.wrong("password_file", "readable: " + printable(path) + ": " + error.what());
+  }
+}
+
+ConnectionOptions read_connection(const toml::node& node, const fs::path& folder) {
+  const Section section(node, "[connection]",
+                        {"timeout_ms", "username", "password", "password_file", "tls"});
+  ConnectionOptions options;
+  section.read("timeout_ms", options.timeout, 1);
+  section.read("username", options.username);
+  section.read("password", options.password);
+  std::string password_file;
+  section.read_path("password_file", password_file, folder);
+  if (!password_file.empty()) options.password = read_password_file(section, password_file);
+  if (const toml::node* tls = section.find("tls")) options.tls = read_tls(*tls, folder);
+  return options;
+}
+
+ClientOptions read_client(const toml::node& node) {
+  const Section section(node, "[client]",
+                        {"cluster", "retry_interval_ms", "max_wait_ms", "absent_ttl_seconds",
+                         "window", "max_backlog"});
+  ClientOptions options;
+  section.read("cluster", options.cluster);
+  section.read("retry_interval_ms", options.retry_interval, 1);
+  section.read("max_wait_ms", options.max_wait, 0);
+  section.read("absent_ttl_seconds", options.absent_ttl, 0);
+  section.read("window", options.window, 1);
+  section.read("max_backlog", options.max_backlog, 0);
+  return options;
+}
+
+toml::table parse(const std::string& text) {
+  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
+    throw ConfigError("it is saved as UTF-16; save it as UTF-8");
+  }
+  try {
+    return toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    reject(error.source(), printable(error.description()));
+  }
+}
+
+Config read_config(const fs::path& file) {
+  const toml::table root = parse(read_file(file));
+  const Section top(
+      root, "the file",
+      {"clusters", "regional_pools", "markers", "connection", "client", "invalidator"});
+  Config config;
+  config.regional_pools = read_pools(top, "regional_pools", "[[regional_pools]]");
+  if (const toml::node* node = top.find("clusters")) config.clusters = read_clusters(*node);
+  if (const toml::node* node = top.find("markers")) config.markers = read_markers(*node);
+  if (const toml::node* node = top.find("client")) config.client = read_client(*node);
+  if (const toml::node* node = top.find("connection")) {
+    config.connection = read_connection(*node, file.parent_path());
+  }
+  config.validate();
+  return config;
+}
+
+}  // namespace
+
+Config Config::load(const fs::path& file) {
+  try {
+    return read_config(file);
+  } catch (const ConfigError& error) {
+    throw ConfigError(printable(file.native()) + ": " + error.what());
+  }
+}
+
+}  // namespace memlease

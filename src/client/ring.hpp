@@ -1,0 +1,33 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "memlease/config.hpp"
+
+namespace memlease::client {
+
+// The MD5 digest of `text`, as four little-endian words.
+std::array<std::uint32_t, 4> md5_words(std::string_view text);
+
+// A weighted ketama ring. It never changes: a failed server's keys do not move to its neighbours.
+class Ring {
+ public:
+  explicit Ring(const std::vector<Server>& servers);  // At least one.
+
+  // The index of the key's server.
+  std::size_t locate(std::string_view key) const;
+
+ private:
+  struct Point {
+    std::uint32_t position;
+    std::uint32_t server;
+  };
+
+  std::vector<Point> points_;  // By position. Empty for a single server, which needs no hashing.
+};
+
+}  // namespace memlease::client

@@ -1,0 +1,58 @@
+#include "text.hpp"
+
+#include <stdexcept>
+
+#include "memlease/key.hpp"
+
+namespace memlease {
+
+bool is_valid_key(std::string_view key) {
+  if (key.empty() || key.size() > kMaxKeyBytes) return false;
+  unsigned char forbidden = 0;  // No early exit, so that the loop is vectorized.
+  for (const char c : key) forbidden |= (c == ' ') | (c == '\r') | (c == '\n') | (c == '\0');
+  return forbidden == 0;
+}
+
+std::string printable(std::string_view bytes) {
+  constexpr std::string_view kHex = "0123456789abcdef";
+  std::string text;
+  for (const char c : bytes) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (c == '\\') {
+      text += "\\\\";
+    } else if (byte < 0x20 || byte > 0x7e) {
+      text += {'\\', 'x', kHex[byte >> 4], kHex[byte & 15]};
+    } else {
+      text += c;
+    }
+  }
+  return text;
+}
+
+std::string percent_decode(std::string_view text) {
+  std::string bytes;
+  while (!text.empty()) {
+    const auto byte = text[0] == '%' && text.size() >= 3
+                          ? client::to_number<unsigned char>(text.substr(1, 2), 16)
+                          : std::nullopt;
+    bytes += byte ? static_cast<char>(*byte) : text[0];
+    text.remove_prefix(byte ? 3 : 1);
+  }
+  return bytes;
+}
+
+namespace client {
+
+std::string quote(std::string_view text) {
+  constexpr std::size_t kShown = 80;
+  return '"' + printable(text.substr(0, kShown)) + (text.size() > kShown ? "\"..." : "\"");
+}
+
+void check_key(std::string_view key) {
+  if (is_valid_key(key)) return;
+  throw std::invalid_argument("bad key " + quote(key) +
+                              ": a key has 1 to 250 bytes, and no space, CR, LF or NUL");
+}
+
+}  // namespace client
+}  // namespace memlease
