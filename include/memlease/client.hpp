@@ -78,7 +78,7 @@ class Client {
   Value get(std::string_view key);
   std::vector<Value> get(std::span<const std::string> keys);
 
-  // Stores the value where this client would read it, and does remove() on every other copy.
+  // Stores the value in every cluster and replica, or in the gutter while its server is down.
   // No lease guards it: of two racing writers, the older value may win.
   Status set(std::string_view key, std::string_view value, std::chrono::seconds ttl);
 

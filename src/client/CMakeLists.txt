@@ -3,11 +3,24 @@ find_package(tomlplusplus REQUIRED)
 
 add_library(memlease_client STATIC
   address.cpp
+  channel.cpp
+  client.cpp
   config.cpp
   config_file.cpp
+  connection.cpp
+  exchange.cpp
+  fleet.cpp
+  lookup.cpp
+  markers.cpp
+  node.cpp
   placement.cpp
+  read_through.cpp
   ring.cpp
-  text.cpp)
+  socket.cpp
+  text.cpp
+  tls.cpp
+  wire.cpp
+  writes.cpp)
 add_library(memlease::client ALIAS memlease_client)
 set_target_properties(memlease_client PROPERTIES EXPORT_NAME client POSITION_INDEPENDENT_CODE ON)
 target_compile_features(memlease_client PUBLIC cxx_std_20)
