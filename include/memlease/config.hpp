@@ -28,6 +28,9 @@ struct ConnectionOptions {
   std::string password;
 };
 
+// The first line of a file. Throws ConfigError.
+std::string read_password_file(const std::filesystem::path& file);
+
 struct ClientOptions {
   std::string cluster;  // The cluster to read from. May be empty if there is only one.
   std::chrono::milliseconds retry_interval{1000};  // Between tries of a failed server.

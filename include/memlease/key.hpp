@@ -9,8 +9,11 @@ namespace memlease {
 inline constexpr std::size_t kMaxKeyBytes = 250;
 
 // Whether the text protocol can carry `key`: 1 to 250 bytes, with no space, CR, LF or NUL.
-// Every call that takes a key throws std::invalid_argument for any other, before it sends a byte.
 bool is_valid_key(std::string_view key);
+
+// Throws std::invalid_argument for any other key, as every call that takes a key does before it
+// sends a byte.
+void check_key(std::string_view key);
 
 // `bytes` as printable ASCII, safe for a log or a terminal. A backslash is doubled, and any byte
 // outside 0x20 to 0x7e becomes \xNN.

@@ -29,6 +29,8 @@ class Placement {
   // The server that stands in for those, if the cluster has a gutter.
   std::optional<std::size_t> gutter(std::string_view key, std::size_t cluster) const;
 
+  bool is_gutter(std::size_t server) const;
+
   // All that an invalidation must reach, once each: the copies and the gutter of every cluster.
   std::vector<std::size_t> holders(std::string_view key) const;
 

@@ -7,7 +7,6 @@
 #include "lookup.hpp"
 #include "markers.hpp"
 #include "read_through.hpp"
-#include "text.hpp"
 #include "writes.hpp"
 
 namespace memlease {

@@ -163,17 +163,6 @@ TlsOptions read_tls(const toml::node& node, const fs::path& folder) {
   return tls;
 }
 
-std::string read_password_file(const Section& section, const std::string& path) {
-  if (section.find("password") != nullptr) section.wrong("password", "left out with password_file");
-  try {
-    const std::string text = read_file(path);
-    const std::size_t start = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
-    return text.substr(start, text.find_first_of("\r\n") - start);
-  } catch (const ConfigError& error) {
-    section.wrong("password_file", "readable: " + printable(path) + ": " + error.what());
-  }
-}
-
 ConnectionOptions read_connection(const toml::node& node, const fs::path& folder) {
   const Section section(node, "[connection]",
                         {"timeout_ms", "username", "password", "password_file", "tls"});
@@ -183,7 +172,10 @@ ConnectionOptions read_connection(const toml::node& node, const fs::path& folder
   section.read("password", options.password);
   std::string password_file;
   section.read_path("password_file", password_file, folder);
-  if (!password_file.empty()) options.password = read_password_file(section, password_file);
+  if (!password_file.empty()) {
+    if (!options.password.empty()) section.wrong("password", "left out with password_file");
+    options.password = read_password_file(password_file);
+  }
   if (const toml::node* tls = section.find("tls")) options.tls = read_tls(*tls, folder);
   return options;
 }
@@ -231,6 +223,17 @@ Config read_config(const fs::path& file) {
 }
 
 }  // namespace
+
+std::string read_password_file(const fs::path& file) {
+  try {
+    const std::string text = read_file(file);
+    const std::size_t start = text.starts_with("\xef\xbb\xbf") ? 3 : 0;
+    return text.substr(start, text.find_first_of("\r\n") - start);
+  } catch (const ConfigError& error) {
+    throw ConfigError("cannot read the password file " + printable(file.native()) + ": " +
+                      error.what());
+  }
+}
 
 Config Config::load(const fs::path& file) {
   try {

@@ -148,16 +148,21 @@ Stats Connection::stats(std::string_view group) {
 
 void Connection::list_keys(const std::function<void(const KeyInfo&)>& visit) {
   const Clock::time_point deadline = Clock::now() + kScanPatience;
-  bool busy = false;  // memcached has one crawler, which also runs on its own.
+  std::string scope = "hash";  // memcached's walk of "all" misses keys that move between queues.
+  bool done = false;
   const auto read = [&](Channel& channel) {
     std::string_view line = channel.read_line();
-    busy = line.starts_with("BUSY") && Clock::now() < deadline;
-    for (; !busy && line != "END"; line = channel.read_line()) visit(parse_key_info(line));
+    if (line.starts_with("BUSY") && Clock::now() < deadline) {  // Its one crawler is at work.
+      std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    } else if (line.starts_with("BADCLASS") && scope == "hash") {
+      scope = "all";
+    } else {
+      if (line == "OK") line = channel.read_line();  // Only some versions send it.
+      for (; line != "END"; line = channel.read_line()) visit(parse_key_info(line));
+      done = true;
+    }
   };
-  do {
-    if (busy) std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    impl_->ask("lru_crawler metadump all", read, kScanPatience);
-  } while (busy);
+  while (!done) impl_->ask("lru_crawler metadump " + scope, read, kScanPatience);
 }
 
 }  // namespace memlease

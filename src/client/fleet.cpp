@@ -78,12 +78,9 @@ std::vector<Node*> Fleet::holders(std::string_view key) {
   return nodes;
 }
 
-bool Fleet::is_gutter_of(const Node& node, std::string_view key) const {
-  for (std::size_t cluster = 0; cluster < config_.clusters.size(); ++cluster) {
-    const std::optional<std::size_t> gutter = placement_.gutter(key, cluster);
-    if (gutter && &nodes_[*gutter] == &node) return true;
-  }
-  return false;
+bool Fleet::is_gutter(const Node& node) const {
+  const auto found = std::ranges::find(nodes_, &node, [](const Node& each) { return &each; });
+  return placement_.is_gutter(found - nodes_.begin());
 }
 
 Node& Fleet::marker_node(std::string_view marker) {

@@ -31,7 +31,7 @@ class Fleet {
   // Every server, in any cluster, that may hold the key.
   std::vector<Node*> holders(std::string_view key);
 
-  bool is_gutter_of(const Node& node, std::string_view key) const;
+  bool is_gutter(const Node& node) const;
 
   // The server of a remote marker. The config must have markers.
   Node& marker_node(std::string_view marker);

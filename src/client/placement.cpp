@@ -22,6 +22,8 @@ class IndexedPool {
 
   const std::string& prefix() const { return prefix_; }
 
+  bool contains(std::size_t server) const { return std::ranges::count(members_, server) > 0; }
+
   std::span<const std::size_t> copies(std::string_view key) const {
     return ring_ ? std::span(members_).subspan(ring_->locate(key), 1) : std::span(members_);
   }
@@ -70,6 +72,12 @@ std::optional<std::size_t> Placement::gutter(std::string_view key, std::size_t c
   const std::optional<IndexedPool>& pool = tables_->clusters.at(cluster).gutter;
   if (!pool) return std::nullopt;
   return pool->copies(key).front();
+}
+
+bool Placement::is_gutter(std::size_t server) const {
+  return std::ranges::any_of(tables_->clusters, [server](const IndexedCluster& cluster) {
+    return cluster.gutter && cluster.gutter->contains(server);
+  });
 }
 
 std::vector<std::size_t> Placement::holders(std::string_view key) const {

@@ -13,6 +13,12 @@ bool is_valid_key(std::string_view key) {
   return forbidden == 0;
 }
 
+void check_key(std::string_view key) {
+  if (is_valid_key(key)) return;
+  throw std::invalid_argument("bad key " + client::quote(key) +
+                              ": a key has 1 to 250 bytes, and no space, CR, LF or NUL");
+}
+
 std::string printable(std::string_view bytes) {
   constexpr std::string_view kHex = "0123456789abcdef";
   std::string text;
@@ -46,12 +52,6 @@ namespace client {
 std::string quote(std::string_view text) {
   constexpr std::size_t kShown = 80;
   return '"' + printable(text.substr(0, kShown)) + (text.size() > kShown ? "\"..." : "\"");
-}
-
-void check_key(std::string_view key) {
-  if (is_valid_key(key)) return;
-  throw std::invalid_argument("bad key " + quote(key) +
-                              ": a key has 1 to 250 bytes, and no space, CR, LF or NUL");
 }
 
 }  // namespace client

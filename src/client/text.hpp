@@ -29,7 +29,4 @@ inline std::string_view take_word(std::string_view& line) {
 // The start of someone else's text, in quotes, for a message.
 std::string quote(std::string_view text);
 
-// Throws std::invalid_argument unless is_valid_key(key).
-void check_key(std::string_view key);
-
 }  // namespace memlease::client

@@ -46,7 +46,7 @@ Status remove_everywhere(Fleet& fleet, std::span<const std::string_view> keys) {
 Status store_everywhere(Fleet& fleet, const Storage& storage) {
   const Node* reader = fleet.reader(storage.key);
   const auto keeps_value = [&](const Node* node) {
-    return node == reader || !fleet.is_gutter_of(*node, storage.key);
+    return node == reader || !fleet.is_gutter(*node);
   };
   Status refused;
   const auto write = [&](Channel& channel, std::span<const Request> share) {

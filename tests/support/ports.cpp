@@ -16,17 +16,22 @@ sockaddr_in loopback(std::uint16_t port) {
 
 }  // namespace
 
+int bind_loopback(std::uint16_t port) {
+  const int bound = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  const int on = 1;
+  const sockaddr_in address = loopback(port);
+  if (setsockopt(bound, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
+      bind(bound, reinterpret_cast<const sockaddr*>(&address), sizeof address) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot bind a port");
+  }
+  return bound;
+}
+
 std::uint16_t free_port() {
   // Left bound but not listening: the kernel gives the port to no one who does not name it.
-  const int holder = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
-  const int on = 1;
-  sockaddr_in address = loopback(0);
+  sockaddr_in address{};
   socklen_t size = sizeof address;
-  if (setsockopt(holder, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) != 0 ||
-      bind(holder, reinterpret_cast<sockaddr*>(&address), size) != 0 ||
-      getsockname(holder, reinterpret_cast<sockaddr*>(&address), &size) != 0) {
-    throw std::system_error(errno, std::generic_category(), "cannot reserve a port");
-  }
+  getsockname(bind_loopback(0), reinterpret_cast<sockaddr*>(&address), &size);
   return ntohs(address.sin_port);
 }
 
