@@ -91,13 +91,13 @@ void Channel::await(short events) {
 }
 
 void Channel::receive() {
-  if (tls_ && try_receive()) return;  // It may hold input that poll() cannot see.
+  if (try_receive(Socket::Pause::kBrief)) return;
   do {
     await(POLLIN);
   } while (!try_receive());
 }
 
-bool Channel::try_receive() {
+bool Channel::try_receive(Socket::Pause pause) {
   if (begin_ > 0) {
     std::memmove(input_.data(), input_.data() + begin_, end_ - begin_);
     end_ -= std::exchange(begin_, 0);
@@ -107,7 +107,7 @@ bool Channel::try_receive() {
 
   std::size_t count = tls_ ? tls_->decrypt(space) : 0;
   if (count == 0) {
-    count = socket_.try_receive(space);
+    count = socket_.try_receive(space, pause);
     if (count == 0) return false;
     if (tls_) {
       tls_->feed({space.data(), count});

@@ -53,7 +53,7 @@ class Channel {
   void send_raw(std::string_view bytes);
   void await(short events);
   void receive();
-  bool try_receive();
+  bool try_receive(Socket::Pause pause = Socket::Pause::kNone);
   std::string_view unread() const { return {input_.data() + begin_, end_ - begin_}; }
 
   const ChannelSettings& settings_;

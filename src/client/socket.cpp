@@ -1,5 +1,6 @@
 #include "socket.hpp"
 
+#include <fcntl.h>
 #include <netdb.h>
 #include <netinet/in.h>
 #include <netinet/tcp.h>
@@ -87,6 +88,10 @@ void Socket::finish_connecting() {
     if (untried_.empty()) throw ServerError("cannot connect: " + describe(connect_error_));
     start_next_endpoint();
   }
+  const timeval briefly{.tv_usec = 10'000};
+  if (setsockopt(descriptor_, SOL_SOCKET, SO_RCVTIMEO, &briefly, sizeof briefly) == 0) {
+    fcntl(descriptor_, F_SETFL, 0);  // Blocking, but only for calls without MSG_DONTWAIT.
+  }
   const int on = 1;  // Keep-alive stops a firewall from forgetting an idle connection.
   const int idle_seconds = 60;
   setsockopt(descriptor_, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
@@ -95,11 +100,12 @@ void Socket::finish_connecting() {
 }
 
 std::size_t Socket::try_send(std::string_view bytes) const {
-  return bytes_moved(send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL));
+  return bytes_moved(send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT));
 }
 
-std::size_t Socket::try_receive(std::span<char> space) const {
-  const ssize_t result = recv(descriptor_, space.data(), space.size(), 0);
+std::size_t Socket::try_receive(std::span<char> space, Pause pause) const {
+  const int flags = pause == Pause::kNone ? MSG_DONTWAIT : 0;
+  const ssize_t result = recv(descriptor_, space.data(), space.size(), flags);
   if (result == 0) throw ConnectionClosed("the server closed the connection");
   return bytes_moved(result);
 }

@@ -21,9 +21,14 @@ class ConnectionClosed : public ServerError {
   using ServerError::ServerError;
 };
 
-// A non-blocking stream socket. Failures throw ServerError, and nothing raises SIGPIPE.
+// A stream socket on which no call waits without a limit. Failures throw ServerError, and nothing
+// raises SIGPIPE.
 class Socket {
  public:
+  // Whether a read first waits a few milliseconds. That catches most replies with no poll(), which
+  // saves one of a request's three system calls.
+  enum class Pause { kNone, kBrief };
+
   // Resolves the address and starts to connect, so that several sockets can connect at once.
   Socket(const Address& address, std::chrono::milliseconds timeout);
   Socket(const Socket&) = delete;
@@ -35,7 +40,7 @@ class Socket {
 
   // Each returns the number of bytes moved: 0 if it would have to wait.
   std::size_t try_send(std::string_view bytes) const;
-  std::size_t try_receive(std::span<char> space) const;
+  std::size_t try_receive(std::span<char> space, Pause pause = Pause::kNone) const;
 
   // Makes closing reset the connection, dropping whatever has not been sent.
   void reset_on_close() const;
