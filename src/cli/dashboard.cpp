@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <tuple>
 #include <utility>
 
 #include "output.hpp"
@@ -97,8 +98,8 @@ void Dashboard::add_servers(std::vector<Line>& lines, std::size_t rows) const {
   std::vector<ServerActivity> servers = latest_.servers;
   const std::size_t hidden = servers.size() > rows ? servers.size() - (rows - 1) : 0;
   if (hidden > 0) {  // Keep those that are down, then the busiest.
-    std::ranges::stable_sort(servers, std::greater(), [](const ServerActivity& server) {
-      return std::pair(is_down(server), server.figures.requests);
+    std::ranges::sort(servers, std::greater(), [](const ServerActivity& server) {
+      return std::tuple(is_down(server), server.figures.requests, server.address);
     });
     servers.resize(rows - 1);
   }
@@ -126,8 +127,9 @@ void Dashboard::add_servers(std::vector<Line>& lines, std::size_t rows) const {
 void Dashboard::add_hot_keys(std::vector<Line>& lines, std::size_t rows) const {
   constexpr std::string_view kRow = "{:>8} {:>9} {:>13}  {}";
   std::vector<HotKey> keys = latest_.hot_keys;
-  std::ranges::stable_sort(keys, std::greater(),
-                           [this](const HotKey& key) { return key.per_second[hot_key_order_]; });
+  std::ranges::sort(keys, std::greater(), [this](const HotKey& key) {
+    return std::tie(key.per_second[hot_key_order_], key.key);
+  });
   keys.resize(std::min(rows, keys.size()));
 
   const std::string title =

@@ -49,7 +49,7 @@ Size Screen::size() const {
   return {.columns = static_cast<std::size_t>(COLS), .rows = static_cast<std::size_t>(LINES)};
 }
 
-void Screen::draw(const std::vector<Line>& lines) {
+void Screen::draw(const std::vector<Line>& lines) const {
   erase();
   for (std::size_t row = 0; row < std::min(lines.size(), size().rows); ++row) {
     const Line& line = lines[row];

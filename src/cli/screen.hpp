@@ -30,7 +30,7 @@ class Screen {
   ~Screen();
 
   Size size() const;
-  void draw(const std::vector<Line>& lines);
+  void draw(const std::vector<Line>& lines) const;
 
   // The next key pressed, or none at the deadline. A change of size counts as a key.
   std::optional<int> next_key(std::chrono::steady_clock::time_point deadline);

@@ -41,9 +41,7 @@ class Exchange {
 
  private:
   static std::vector<Job> split_by_node(std::span<Request> requests) {
-    if (!std::ranges::is_sorted(requests, {}, &Request::node)) {
-      std::ranges::stable_sort(requests, {}, &Request::node);
-    }
+    std::ranges::sort(requests, {}, &Request::node);
     std::vector<Job> jobs;
     for (auto first = requests.begin(); first != requests.end();) {
       const auto last = std::ranges::upper_bound(requests, first->node, {}, &Request::node);

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <string>
+#include <utility>
 
 namespace memlease::client {
 namespace {
@@ -51,7 +52,8 @@ Ring::Ring(const std::vector<Server>& servers) {
       }
     }
   }
-  std::ranges::stable_sort(points_, {}, &Point::position);
+  std::ranges::sort(points_, {},
+                    [](Point point) { return std::pair(point.position, point.server); });
 }
 
 std::size_t Ring::locate(std::string_view key) const {
