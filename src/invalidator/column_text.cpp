@@ -156,8 +156,13 @@ std::string ColumnText::to_utf8(std::uint64_t collation, std::string_view bytes)
       (extends_ascii(charset) && is_ascii(bytes))) {
     return std::string(bytes);
   }
-  return database_.value(
-      fmt::format("SELECT CONVERT(CONVERT(X'{}' USING {}) USING utf8mb4)", hex(bytes), charset));
+  try {
+    return database_.value(
+        fmt::format("SELECT CONVERT(CONVERT(X'{}' USING {}) USING utf8mb4)", hex(bytes), charset));
+  } catch (const DatabaseError& error) {
+    if (error.is_outage()) throw;
+    throw Unreadable("the server cannot convert a value from " + charset);
+  }
 }
 
 std::string ColumnText::label(const Column& column, std::uint64_t index) {

@@ -50,7 +50,9 @@ class Follower {
     const auto stable_at = Clock::now() + 1s;
     while (!stop_.stop_requested()) {
       pass.step();
-      if (Clock::now() > stable_at) pause_ = first_pause();
+      if (status_.caught_up_at.load() < stable_at) continue;
+      pause_ = first_pause();
+      failed_at_.reset();
     }
   }
 

@@ -137,6 +137,7 @@ void LogPass::measure_lag() {
   const Clock::time_point now = Clock::now();
   if (now - probe_.taken < kProbeInterval) return;
   probe_ = {visibility_.snapshot(), now};
+  if (position() > probe_.snapshot) visibility_.check_log_reaches(position());
   if (position() >= probe_.snapshot) status_.caught_up_at = now;
 }
 

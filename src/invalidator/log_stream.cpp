@@ -134,7 +134,8 @@ void LogStream::fetch() {
   // With no error, the server ended the stream, or libmariadb did not understand an event.
   const unsigned code = error.code();
   if (code == 0) throw LogGap("the stream ends at " + place_.position.to_string());
-  if (code == ER_MASTER_FATAL_ERROR_READING_BINLOG || code >= CER_MIN_ERROR) {
+  if (code == ER_MASTER_FATAL_ERROR_READING_BINLOG || code == CR_NET_PACKET_TOO_LARGE ||
+      code >= CER_MIN_ERROR) {
     throw LogGap(error.what());
   }
   throw database_.last_error();

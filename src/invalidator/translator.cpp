@@ -72,7 +72,7 @@ void Translator::statement(const Statement& statement, Invalidations& out) {
   for (const auto& [table, rules] : rules_by_table_) {
     if (names(statement, table)) named.insert(named.end(), rules.begin(), rules.end());
   }
-  const std::string what = "a '" + statement.verb + "' statement";
+  const std::string what = "the statement '" + statement.verb + " ...'";
   if (statement.kind == Statement::Kind::kDefinition) {
     if (!named.empty()) clear(named, Cause::kDefinition, what + " was run", out);
     return;

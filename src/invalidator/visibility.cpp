@@ -4,6 +4,7 @@
 #include <thread>
 #include <utility>
 
+#include "invalidator/log_stream.hpp"
 #include "invalidator/text.hpp"
 
 namespace memlease::invalidator {
@@ -13,6 +14,7 @@ using namespace std::chrono_literals;
 
 constexpr auto kFirstPoll = 200us;
 constexpr auto kLongestPoll = 20ms;
+constexpr std::uint64_t kPollsBetweenChecks = 50;
 
 // An xid that is still listed after this long has been used again by a later transaction.
 constexpr auto kLongestXaCommit = 2s;
@@ -28,6 +30,13 @@ LogPosition Visibility::snapshot() {
   }
   if (position.file.empty()) throw DatabaseError(0, "the server keeps no binary log");
   return position;
+}
+
+void Visibility::check_log_reaches(const LogPosition& position) {
+  for (const Database::Row& row : database_.query("SHOW MASTER STATUS")) {
+    const LogPosition end{row[0], std::stoull(row[1])};
+    if (end < position) throw LogGap("it was reset, and now ends at " + end.to_string());
+  }
 }
 
 void Visibility::await_commit(const LogPosition& end) {
@@ -60,7 +69,10 @@ void Visibility::await_xa_commit(const LogPosition& end, const std::string& xid)
 void Visibility::await_snapshot(const LogPosition& position) {
   if (snapshot_ >= position) return;
   Pause pause(kFirstPoll, kLongestPoll);
-  while ((snapshot_ = snapshot()) < position) pause.sleep({});
+  for (std::uint64_t polls = 1; (snapshot_ = snapshot()) < position; ++polls) {
+    if (polls % kPollsBetweenChecks == 0) check_log_reaches(position);
+    pause.sleep({});
+  }
 }
 
 bool Visibility::commit_awaits_replica() {

@@ -15,12 +15,16 @@ namespace memlease::invalidator {
 // moves when the log rotates or notes a checkpoint, even past a commit that is still waiting. So it
 // is proof only if it stands at the end of a transaction, or once it has settled.
 //
-// Every call may throw DatabaseError, as the waits do once the connection is stopped.
+// Every call may throw DatabaseError, as the waits do once the connection is stopped, or LogGap.
 class Visibility {
  public:
   explicit Visibility(Database& database) : database_(database) {}
 
   LogPosition snapshot();
+
+  // Throws LogGap if the log now ends before `position`. After RESET MASTER, the server leaves a
+  // replica waiting in the deleted file, with no error.
+  void check_log_reaches(const LogPosition& position);
 
   // Whether all up to `position` is known to be visible, without asking.
   bool is_known(const LogPosition& position) const { return position <= visible_; }
