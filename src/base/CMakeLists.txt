@@ -1,0 +1,11 @@
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+
+memlease_layer(
+  SOURCES clock.cpp encoding.cpp log.cpp mapping.cpp output.cpp spin_lock.cpp
+  PUBLIC fmt::fmt Threads::Threads
+  PRIVATE OpenSSL::Crypto spdlog::spdlog)
+target_include_directories(memlease_base SYSTEM PUBLIC ${xxhash_INCLUDE_DIRS})
+target_compile_definitions(memlease_base PUBLIC MEMLEASE_VERSION="${PROJECT_VERSION}")
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  target_compile_options(memlease_base PUBLIC -mprfchw) # A no-op on processors that lack it.
+endif()

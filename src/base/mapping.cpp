@@ -1,0 +1,47 @@
+#include "base/mapping.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <cerrno>
+#include <cstdint>
+#include <system_error>
+
+namespace memlease {
+namespace {
+
+constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
+void* reserve(std::size_t size) {
+  return mmap(nullptr, size + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
+              0);
+}
+
+}  // namespace
+
+Mapping::Mapping(std::size_t usable, std::size_t reserved)
+    : mapped_(reserve(reserved)), reserved_(reserved) {
+  if (mapped_ == MAP_FAILED) mapped_ = reserve(reserved_ = usable);
+  if (mapped_ != MAP_FAILED) {
+    data_ = static_cast<char*>(mapped_) + (-reinterpret_cast<std::uintptr_t>(mapped_) % kHugePage);
+    if (extend(usable)) return;
+    munmap(mapped_, reserved_ + kHugePage);
+  }
+  throw std::system_error(errno, std::generic_category(),
+                          fmt::format("cannot reserve {} MB of memory", usable >> 20));
+}
+
+Mapping::~Mapping() { munmap(mapped_, reserved_ + kHugePage); }
+
+void Mapping::use_huge_pages() { madvise(data_, reserved_, MADV_HUGEPAGE); }
+
+bool Mapping::extend(std::size_t usable) {
+  return usable <= reserved_ && mprotect(data_, usable, PROT_READ | PROT_WRITE) == 0;
+}
+
+void Mapping::release(std::size_t offset, std::size_t size) {
+  munlock(data_ + offset, size);  // Locked pages cannot be given back.
+  madvise(data_ + offset, size, MADV_DONTNEED);
+}
+
+}  // namespace memlease

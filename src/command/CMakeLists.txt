@@ -1,0 +1,1 @@
+memlease_layer(SOURCES result.cpp PUBLIC memlease_base)
