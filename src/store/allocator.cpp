@@ -1,0 +1,125 @@
+#include "store/allocator.hpp"
+
+#include <algorithm>
+
+namespace memlease {
+namespace {
+
+// These bound the time that one write can spend on cleaning.
+constexpr int kMaxSweeps = 8;
+constexpr int kMaxCompactions = 4;
+constexpr unsigned kGentleEvictions = 4;  // Each one after these takes hotter items too.
+constexpr unsigned kMaxEvictions = 64;
+
+constexpr std::int64_t kCreditPerByte = 2;
+
+}  // namespace
+
+Allocator::Allocator(ItemTable& table, std::size_t writer_count, bool may_evict)
+    : table_(table),
+      pool_(table.segments),
+      segment_size_(table.geometry.segment_size()),
+      may_evict_(may_evict),
+      writers_(writer_count) {}
+
+Allocator::~Allocator() { seal_all(); }
+
+void Allocator::seal_all(const Segment* only) {
+  for (Writer& writer : writers_) writer.seal(pool_, only);
+}
+
+Room Allocator::make_room(Writer& writer, Time now) {
+  writer.seal(pool_);
+  for (int round = 0; round < kMaxCompactions; ++round) {
+    Segment* segment = claim_without_evicting(writer, now);
+    if (segment == nullptr) break;
+    if (segment_size_ - segment->used < segment->free) cleaner(writer, *segment, now).compact({});
+    if (open_if_roomy(writer, *segment, writer.lacks_bytes, now)) return Room::kMade;
+    pool_.release(*segment, false);
+  }
+  if (!may_evict_) return Room::kFull;
+
+  for (unsigned round = 0; round < kMaxEvictions; ++round) {
+    const auto [segment, cool] = pool_.claim_oldest();
+    if (segment == nullptr) break;
+    const unsigned harshness = std::max(round + 1, kGentleEvictions) - kGentleEvictions;
+    cleaner(writer, *segment, now).compact({.below_heat = 1 + harshness, .cool = cool});
+    if (open_if_roomy(writer, *segment, std::max(writer.lacks_bytes, segment_size_ / 16), now)) {
+      return Room::kMade;
+    }
+    pool_.release(*segment, true);
+  }
+  return Room::kBlocked;
+}
+
+Segment* Allocator::claim_without_evicting(Writer& writer, Time now) {
+  const auto claim_share = [&](std::size_t bytes) {
+    return pool_.claim_roomy(std::max(bytes, writer.lacks_bytes));
+  };
+  // Reusing nearly empty segments keeps a cache that only overwrites from growing to its limit.
+  if (pool_.has_unused()) {
+    if (Segment* segment = claim_share(segment_size_ / 4 * 3)) return segment;
+    if (Segment* segment = pool_.claim_unused()) return segment;
+  }
+  for (int sweeps = 0;; ++sweeps) {
+    if (Segment* segment = claim_share(segment_size_ / 4)) return segment;
+    // With eviction off, a refusal is worse than a long search.
+    Segment* due = sweeps < kMaxSweeps || !may_evict_ ? pool_.claim_due(now) : nullptr;
+    if (due == nullptr) break;
+    sweep(writer, *due, now);
+  }
+  if (credit_ > 0) {
+    if (Segment* segment = claim_share(segment_size_ / 32)) {
+      credit_ -= static_cast<std::int64_t>(segment_size_ - segment->free);
+      return segment;
+    }
+  }
+  if (may_evict_) return nullptr;
+  seal_all();
+  return pool_.claim_any_with_room(writer.lacks_bytes);
+}
+
+bool Allocator::open_if_roomy(Writer& writer, Segment& segment, std::size_t bytes, Time now) {
+  const std::size_t room = segment_size_ - segment.used;
+  if (room < bytes) return false;
+  if (credit_ < kCreditPerByte * static_cast<std::int64_t>(pool_.used_bytes())) {
+    credit_ += kCreditPerByte * static_cast<std::int64_t>(room);
+  }
+  writer.open(pool_, segment, table_.memory.data() + pool_.start_of(segment), segment_size_, now);
+  return true;
+}
+
+void Allocator::sweep(Writer& writer, Segment& segment, Time now) {
+  cleaner(writer, segment, now).sweep();
+  pool_.release(segment, false);
+}
+
+bool Allocator::sweep_one(Writer& writer, Time now) {
+  Segment* open = nullptr;
+  if (Segment* due = pool_.claim_due(now, &open)) {
+    sweep(writer, *due, now);
+    return true;
+  }
+  if (open != nullptr) seal_all(open);
+  return open != nullptr;
+}
+
+bool Allocator::retire_edge(SegmentPool::Edge edge, Writer& writer, Time now) {
+  Segment* open = nullptr;
+  Segment* segment = pool_.claim_edge(edge, &open);
+  if (open != nullptr) {
+    seal_all(open);
+    segment = pool_.claim_edge(edge, &open);
+  }
+  if (segment == nullptr) return false;
+  if (!cleaner(writer, *segment, now).evacuate([&] {
+        return make_room(writer, now) == Room::kMade;
+      })) {
+    pool_.release(*segment, false);
+    return false;
+  }
+  pool_.retire(edge);
+  return true;
+}
+
+}  // namespace memlease

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "store/item_table.hpp"
+#include "store/writer.hpp"
+
+namespace memlease {
+
+// Called, under the shard's lock, for a live item that is about to be evicted.
+using EvictionListener = std::function<void(const Item&, Time now)>;
+
+// One walk over a claimed segment. It always removes expired and flushed items, and plans the
+// segment's next sweep. It locks a shard at a time, so the caller must hold none.
+class Cleaner {
+ public:
+  struct Eviction {
+    unsigned below_heat = 0;  // 0 evicts nothing. 1 spares items that were just rewritten.
+    bool cool = false;        // The survivors lose one heat.
+  };
+
+  Cleaner(ItemTable& table, Writer& writer, const EvictionListener& listener, Segment& segment,
+          Time now);
+
+  void sweep();
+  // Slides the survivors to the front, unless a reader pins the segment meanwhile.
+  void compact(Eviction eviction);
+  // Moves the survivors to the writer, calling `make_room` when that is full. Returns whether the
+  // segment is now empty and unpinned.
+  bool evacuate(const std::function<bool()>& make_room);
+
+ private:
+  struct Found {
+    Record* record;
+    std::uint64_t hash;
+  };
+
+  // Calls `keep(record, hash)`, under the lock, for each record that is not dropped. While that
+  // returns false, it is called again after `retry()`; the walk ends if that returns false too.
+  template <typename Keep, typename Retry>
+  bool walk(bool moves, Keep keep, Retry retry);
+  std::size_t find_next(Ref& ref, bool moves, std::span<Found> found);
+  bool survives(Shard& shard, const Found& found);
+  void note_survivor(Item& item);
+  void plan_next_sweep();
+
+  ItemTable& table_;
+  Writer& writer_;
+  const EvictionListener& listener_;
+  Segment& segment_;
+  const Time now_;
+  const Ref start_;
+  Eviction eviction_;
+
+  Time earliest_expiry_ = kNever;
+  std::vector<Time> expiries_;  // One for each `sample_bytes()` of mortal survivors.
+  std::size_t unsampled_bytes_ = 0;
+};
+
+}  // namespace memlease

@@ -1,0 +1,156 @@
+#pragma once
+
+#include <atomic>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "base/words.hpp"
+#include "store/geometry.hpp"
+
+namespace memlease {
+
+// Maps hashes to items: a cuckoo table for each shard, with buckets of one cache line.
+//
+// The tables are made of blocks, interleaved at the start of the store's memory: every shard's
+// first block, then every shard's second, and so on. So they grow and shrink in place, by any
+// amount. A call needs the lock of the shard that it names, unless it says otherwise.
+class Index {
+ public:
+  static constexpr unsigned kBucketSlots = 10;
+  static constexpr std::size_t kBlockBuckets = 16;
+  static constexpr std::size_t kBlockSlots = kBlockBuckets * kBucketSlots;
+  static constexpr std::size_t kBlockSize = kBlockBuckets * kCacheLine;
+
+  struct alignas(kCacheLine) Bucket {
+    std::uint32_t match(std::uint8_t tag) const {
+      return match_16(this, static_cast<char>(tag)) & ((1U << kBucketSlots) - 1);
+    }
+
+    std::uint8_t tags[kBucketSlots];  // 0 is an empty slot.
+    std::uint8_t ref_high[kBucketSlots];
+    std::uint32_t ref_low[kBucketSlots];
+  };
+
+  class Slot {
+   public:
+    Slot() = default;
+    Slot(Bucket* bucket, unsigned position) : bucket_(bucket), position_(position) {}
+
+    explicit operator bool() const { return bucket_ != nullptr; }
+    std::uint8_t& tag() const { return bucket_->tags[position_]; }
+    Ref ref() const {
+      return Ref{bucket_->ref_high[position_]} << 32 | bucket_->ref_low[position_];
+    }
+    void point_to(Ref ref) const {
+      bucket_->ref_high[position_] = static_cast<std::uint8_t>(ref >> 32);
+      bucket_->ref_low[position_] = static_cast<std::uint32_t>(ref);
+    }
+    void occupy(std::uint64_t hash, Ref ref) const {
+      tag() = tag_of(hash);
+      point_to(ref);
+    }
+    void clear() const { tag() = 0; }
+
+   private:
+    Bucket* bucket_ = nullptr;
+    unsigned position_ = 0;
+  };
+
+  // The two buckets where a hash may be.
+  struct Home {
+    // Calls `accept(slot)` for slots with the hash's tag, and returns the first that it accepts.
+    template <typename Accept>
+    Slot find(Accept accept) const {
+      for (std::uint32_t matches = buckets[0]->match(tag) | buckets[1]->match(tag) << 16;
+           matches != 0; matches &= matches - 1) {
+        const auto bit = static_cast<unsigned>(std::countr_zero(matches));
+        const Slot slot(buckets[bit / 16], bit % 16);
+        if (accept(slot)) return slot;
+      }
+      return {};
+    }
+    void prefetch() const {
+      __builtin_prefetch(buckets[0]);
+      __builtin_prefetch(buckets[1]);
+    }
+
+    Bucket* buckets[2];
+    std::uint8_t tag;
+  };
+
+  // `memory` must be zeroed, and hold one block for each shard.
+  Index(char* memory, const Geometry& geometry);
+
+  // Without the lock, the answer is good only for prefetching.
+  Home home(std::uint64_t hash) const {
+    const Table table = table_of(hash & shard_mask_);
+    const std::size_t first = table.scale(hash >> 32);
+    const std::uint8_t tag = tag_of(hash);
+    return {{table.bucket(first), table.bucket(table.partner(first, tag))}, tag};
+  }
+
+  // An empty slot in the hash's home, moving others to make one. None if the table is too full.
+  Slot vacancy(std::uint64_t hash, const Home& home) const {
+    const std::uint32_t empty[] = {home.buckets[0]->match(0), home.buckets[1]->match(0)};
+    if ((empty[0] | empty[1]) == 0) [[unlikely]]
+      return displace(hash);
+    const std::size_t emptier = count_slots(empty[1]) > count_slots(empty[0]) ? 1 : 0;
+    return {home.buckets[emptier], static_cast<unsigned>(std::countr_zero(empty[emptier]))};
+  }
+
+  // Needs no lock.
+  std::size_t blocks(std::size_t shard) const {
+    return blocks_[shard].load(std::memory_order_relaxed);
+  }
+  // Empties the shard's table, and gives it a new size.
+  void reset(std::size_t shard, std::size_t blocks);
+
+  // Adds to `refs` the entries whose tag is `slice` modulo `slices`. An entry keeps its tag for
+  // life.
+  void collect(std::size_t shard, std::vector<Ref>& refs, unsigned slice = 0,
+               unsigned slices = 1) const;
+
+ private:
+  struct Table {
+    std::size_t scale(std::uint64_t fraction) const { return fraction * size >> 32; }
+    // Its own inverse, so an entry can move without its key being read.
+    std::size_t partner(std::size_t number, std::uint8_t tag) const {
+      const std::size_t sum = scale(tag * 0x9e3779b1U);
+      return sum - number + (sum < number ? size : 0);
+    }
+    // Each row of blocks is rotated, or a shard's blocks would all compete for one cache set.
+    Bucket* bucket(std::size_t number) const {
+      const std::size_t row = number / kBlockBuckets;
+      const std::size_t block = row * (shard_mask + 1) + ((shard + row) & shard_mask);
+      return memory + block * kBlockBuckets + number % kBlockBuckets;
+    }
+
+    Bucket* memory;
+    std::size_t shard_mask;
+    std::size_t shard;
+    std::size_t size;
+  };
+
+  static std::uint8_t tag_of(std::uint64_t hash) {
+    return static_cast<std::uint8_t>((hash >> 16 & 0xffff) * 255 / 65536 + 1);
+  }
+  // std::popcount is a library call on baseline x86-64.
+  static unsigned count_slots(std::uint32_t mask) {
+    constexpr std::uint64_t kNibbleCounts = 0x4332322132212110;
+    const auto nibble = [](std::uint32_t bits) { return kNibbleCounts >> (bits & 15) * 4 & 15; };
+    return static_cast<unsigned>(nibble(mask) + nibble(mask >> 4) + nibble(mask >> 8));
+  }
+  Table table_of(std::size_t shard) const {
+    return {memory_, shard_mask_, shard, blocks(shard) * kBlockBuckets};
+  }
+
+  Slot displace(std::uint64_t hash) const;
+  static Slot vacate(const Table& table, std::size_t number, int depth);
+
+  Bucket* memory_;
+  std::size_t shard_mask_;
+  std::vector<std::atomic<std::uint32_t>> blocks_;
+};
+
+}  // namespace memlease

@@ -1,0 +1,194 @@
+#include "store/key_handle.hpp"
+
+#include "store/upload.hpp"
+
+namespace memlease {
+
+void KeyHandle::remove_lapsed() {
+  lapse_ = ItemTable::flushed(shard_, *item_) ? Lapse::kFlushed : Lapse::kExpired;
+  writer_.reclaimed.add();
+  writer_.expired_unfetched.add(item_->fetched() ? 0 : 1);
+  remove();
+}
+
+void KeyHandle::remove() {
+  if (std::exchange(item_, nullptr) != nullptr) table_.remove(shard_, slot_);
+}
+
+void KeyHandle::set_expires(Time time) {
+  item_->set_expires(std::min(time, item_->cap()));
+  table_.segments.sweep_by(table_.segment_of(item_), item_->expires());
+}
+
+void KeyHandle::set_kind(ItemKind kind) {
+  ItemTable::uncount(shard_, *item_);
+  item_->set_kind(kind);
+  ItemTable::count(shard_, *item_);
+}
+
+MissStamps& KeyHandle::make_stamps() {
+  if (!shard_.stamps) shard_.stamps = std::make_unique<MissStamps>();
+  return *shard_.stamps;
+}
+
+// A given CAS that this shard could have issued, as after a restart, needs no field of its own.
+std::uint64_t KeyHandle::pick_sequence(Attributes& attributes) const {
+  if (attributes.cas) [[unlikely]] {
+    const std::uint64_t sequence = *attributes.cas >> table_.geometry.shard_bits;
+    if (sequence > shard_.flushed_through && sequence <= shard_.sequence &&
+        table_.cas_for(sequence, hash_) == *attributes.cas) {
+      attributes.cas.reset();
+      return sequence;
+    }
+  }
+  return shard_.sequence + 1;
+}
+
+bool KeyHandle::store(const Attributes& attributes, const Content& content) {
+  if (item_ == nullptr) {
+    slot_ = table_.index.vacancy(hash_, home_);
+    if (!slot_) [[unlikely]] {
+      writer_.lacks_bytes = 0;
+      return false;
+    }
+  }
+  Attributes stored = attributes;
+  stored.expires = std::min(stored.expires, stored.cap);
+  const std::uint64_t sequence = pick_sequence(stored);
+  const Value old = content.join == Content::Join::kReplace ? Value() : item_->value();
+  const bool fits_inline = content.upload == nullptr && old.extents.empty() &&
+                           old.size + content.bytes.size() <= table_.geometry.max_inline_value;
+  if (!(fits_inline ? store_inline(stored, sequence, content, old.bytes)
+                    : store_chunked(stored, sequence, content, old))) {
+    return false;
+  }
+  shard_.sequence = std::max(shard_.sequence, sequence);
+  return true;
+}
+
+bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequence,
+                             const Content& content, std::string_view old) {
+  const bool prepends = content.join == Content::Join::kPrepend;
+  const std::string_view front = prepends ? content.bytes : old;
+  const std::string_view back = prepends ? old : content.bytes;
+  const std::size_t value_size = front.size() + back.size();
+  const std::size_t offset = Item::value_offset(key_.size(), attributes, sequence);
+  const std::size_t size = offset + value_size;
+  const bool capped = attributes.cap != kNever;
+  // The back goes first: in place, it may be the old value, lying where the front belongs.
+  const auto fill = [&](Item& item) {
+    put_bytes(item.bytes() + offset + front.size(), back);
+    if (front.data() != item.bytes() + offset) put_bytes(item.bytes() + offset, front);
+    item.fill(attributes, sequence, value_size, now_);
+  };
+
+  // A value that is growing gets room to grow in, so that most appends copy only what they add.
+  const std::size_t slack = std::min(Item::kMaxPadding, size / 4);
+  if (item_ != nullptr && !item_->chunked() && item_->capped() == capped && size <= item_->size() &&
+      item_->size() <= size + slack && (old.empty() || item_->value_offset() == offset)) {
+    ItemTable::uncount(shard_, *item_);
+    fill(*item_);
+    item_->set_rewritten(true);
+    ItemTable::count(shard_, *item_);
+    table_.segments.sweep_by(table_.segment_of(item_), item_->expires());
+    return true;
+  }
+
+  const bool growing = !old.empty() && !content.bytes.empty();
+  const Writer::Space space = writer_.take(std::min(size + (growing ? slack : 0), Item::kMaxSize));
+  if (!space) return false;
+  Item& item = Item::create(space.at, space.size, key_, false, capped);
+  fill(item);
+  const unsigned heat = item_ == nullptr ? 0 : item_->heat();
+  detach_old(false);
+  link(item, heat, *space.segment);
+  return true;
+}
+
+bool KeyHandle::store_chunked(const Attributes& attributes, std::uint64_t sequence,
+                              const Content& content, const Value& old) {
+  const bool prepends = content.join == Content::Join::kPrepend;
+  // The new bytes share a chunk with the old value's nearest end, if that is short.
+  std::string_view edge = old.bytes;
+  const std::size_t merge_limit = std::min<std::size_t>(4096, table_.geometry.max_inline_value);
+  if (!old.extents.empty() && !content.bytes.empty()) {
+    const Extent& nearest = prepends ? old.extents.front() : old.extents.back();
+    if (nearest.size + content.bytes.size() <= merge_limit) edge = nearest.bytes();
+  }
+  const std::size_t joint_size = edge.size() + content.bytes.size();
+  const std::size_t chunk_size = joint_size == 0 ? 0 : sizeof(Chunk) + joint_size;
+  const std::size_t offset = Item::value_offset(key_.size(), attributes, sequence);
+  const Writer::Space space = writer_.take(chunk_size + offset + sizeof(void*));
+  if (!space) return false;
+
+  std::vector<Extent> added;
+  if (content.upload != nullptr) {
+    added.assign(content.upload->value().extents.begin(), content.upload->value().extents.end());
+    content.upload->hand_over();
+  }
+  if (joint_size != 0) {
+    Chunk& joint = Chunk::create(space.at, joint_size, hash_);
+    put_bytes(put_bytes(joint.data(), prepends ? content.bytes : edge),
+              prepends ? edge : content.bytes);
+    added.insert(prepends ? added.end() : added.begin(), table_.extent_of(joint));
+  }
+
+  const unsigned heat = item_ == nullptr ? 0 : item_->heat();
+  const bool keeps_blob = !old.extents.empty();
+  std::unique_ptr<Blob> blob = detach_old(keeps_blob);
+  if (!keeps_blob) blob = std::make_unique<Blob>();
+  std::vector<Extent>& extents = blob->extents;
+  if (keeps_blob && !edge.empty()) {
+    const auto merged = prepends ? extents.begin() : extents.end() - 1;
+    table_.destroy_record(Chunk::of(*merged), blob->counted_hot);
+    extents.erase(merged);
+  }
+  for (const Extent& extent : added) {
+    Chunk::of(extent).blob = blob.get();
+    if (blob->counted_hot) table_.count_hot(Chunk::of(extent), true);
+  }
+  extents.insert(prepends ? extents.begin() : extents.end(), added.begin(), added.end());
+  blob->size =
+      old.size + (content.upload != nullptr ? content.upload->value().size : content.bytes.size());
+
+  Item& item = Item::create(space.at + chunk_size, offset + sizeof(void*), key_, true,
+                            attributes.cap != kNever);
+  item.fill(attributes, sequence, sizeof(void*), now_);
+  blob->owner = &item;
+  put_raw(item.bytes() + offset, blob.release());
+  link(item, heat, *space.segment);
+  return true;
+}
+
+// Frees the old item, if any, and leaves its slot to be pointed at the new one.
+std::unique_ptr<Blob> KeyHandle::detach_old(bool keep_blob) {
+  if (item_ == nullptr) {
+    shard_.entries.add();
+    const std::size_t shard_number = table_.geometry.shard_of(hash_);
+    if (Resizer::crowded(shard_.entries.get(), table_.index.blocks(shard_number))) [[unlikely]] {
+      writer_.crowded_shard = shard_number;
+    }
+    return nullptr;
+  }
+  ItemTable::uncount(shard_, *item_);
+  if (!keep_blob) {
+    table_.destroy(*item_);
+    return nullptr;
+  }
+  std::unique_ptr<Blob> blob(&item_->blob());
+  table_.destroy_record(*item_, item_->heat() != 0);
+  return blob;
+}
+
+void KeyHandle::link(Item& item, unsigned heat, Segment& segment) {
+  item_ = &item;
+  slot_.occupy(hash_, table_.ref_of(&item));
+  ItemTable::count(shard_, item);
+  table_.segments.sweep_by(segment, std::min(item.expires(), now_ + Item::kAgeingInterval));
+  if (heat != 0) {
+    item.set_heat(heat);
+    table_.count_hot(item, true);
+  }
+}
+
+}  // namespace memlease

@@ -1,0 +1,235 @@
+#include "store/segment_pool.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <utility>
+
+namespace memlease {
+namespace {
+
+// Hot items may fill this share of the memory before they are cooled. A scan cannot displace them.
+constexpr std::size_t kHotPercent = 70;
+
+// Steps a cursor round [low, high).
+std::size_t step(std::size_t& cursor, std::size_t low, std::size_t high) {
+  return cursor = cursor + 1 < low || cursor + 1 >= high ? low : cursor + 1;
+}
+
+}  // namespace
+
+SegmentPool::SegmentPool(const Geometry& geometry, std::size_t max_count, std::size_t low,
+                         std::size_t high)
+    : segment_bits_(geometry.segment_bits),
+      segment_size_(geometry.segment_size()),
+      books_(max_count * sizeof(Segment), max_count * sizeof(Segment)),
+      segments_(reinterpret_cast<Segment*>(books_.data())),
+      low_(low),
+      high_(high),
+      unused_(high - low),
+      unused_below_(high) {
+  for (auto& bits : roomy_) bits = std::vector<std::atomic<std::uint64_t>>(max_count / 64 + 1);
+}
+
+void SegmentPool::advertise(const Segment& segment) {
+  const std::size_t number = number_of(segment);
+  const std::uint64_t bit = std::uint64_t{1} << number % 64;
+  for (std::size_t level = 0; level < kShares.size(); ++level) {
+    auto& word = roomy_[level][number / 64];
+    if (segment.free >= share_bytes(level) && (word & bit) == 0) word |= bit;
+  }
+}
+
+void SegmentPool::sweep_all_by(Time time) {
+  const std::lock_guard lock(mutex_);
+  for (std::size_t number = low_; number < high_; ++number) sweep_by(at(number), time);
+}
+
+// Unused segments go from the top down, so that the index finds them unused as it grows.
+Segment* SegmentPool::claim_unused() {
+  if (!has_unused()) return nullptr;
+  const std::lock_guard lock(mutex_);
+  if (!has_unused()) return nullptr;
+  unused_below_ = std::min<std::size_t>(unused_below_, high_);
+  while (at(unused_below_ - 1).state != Segment::State::kUnused) --unused_below_;
+  return take_unused(at(unused_below_ - 1));
+}
+
+Segment* SegmentPool::take_unused(Segment& segment) {
+  --unused_;
+  segment.used = 0;
+  segment.free = static_cast<std::uint32_t>(segment_size_);
+  segment.sweep_at = kNever;
+  segment.state = Segment::State::kClaimed;
+  link_newest(segment);
+  return &segment;
+}
+
+Segment* SegmentPool::try_claim(Segment& segment) {
+  if (segment.state != Segment::State::kSealed || segment.pins != 0) return nullptr;
+  segment.state = Segment::State::kClaimed;
+  return &segment;
+}
+
+Segment* SegmentPool::claim_roomy(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  for (std::size_t level = 0; level < kShares.size(); ++level) {
+    if (Segment* segment = claim_advertised(level, bytes)) return segment;
+    if (share_bytes(level) <= bytes) break;
+  }
+  return nullptr;
+}
+
+Segment* SegmentPool::claim_advertised(std::size_t level, std::size_t bytes) {
+  const std::size_t words = high_ / 64 + 1;
+  for (std::size_t left = words; left > 0; --left) {
+    const std::size_t position = step(roomy_cursor_, 0, words);
+    auto& word = roomy_[level][position];
+    for (std::uint64_t bits = word; bits != 0; bits &= bits - 1) {
+      Segment& segment = at(position * 64 + static_cast<std::size_t>(std::countr_zero(bits)));
+      if (segment.state != Segment::State::kSealed || segment.free < share_bytes(level)) {
+        word &= ~(bits & -bits);
+        if (segment.state == Segment::State::kSealed)
+          advertise(segment);  // It may just have grown.
+      } else if (segment.free >= bytes && try_claim(segment) != nullptr) {
+        return &segment;
+      }
+    }
+  }
+  return nullptr;
+}
+
+Segment* SegmentPool::claim_any_with_room(std::size_t bytes) {
+  const std::lock_guard lock(mutex_);
+  for (std::size_t number = low_; number < high_; ++number) {
+    if (at(number).free >= bytes && try_claim(at(number)) != nullptr) return &at(number);
+  }
+  return nullptr;
+}
+
+Segment* SegmentPool::claim_due(Time now, Segment** open) {
+  if (now < next_sweep_.load()) return nullptr;
+  const std::lock_guard lock(mutex_);
+  next_sweep_ = kNever;
+  Time earliest = kNever;
+  Segment* due = nullptr;
+  for (std::size_t left = high_ - low_; left > 0 && due == nullptr; --left) {
+    Segment& segment = at(step(sweep_cursor_, low_, high_));
+    if (segment.state == Segment::State::kUnused) continue;
+    const Time time = segment.sweep_at;
+    earliest = std::min(earliest, time);
+    if (time > now) continue;
+    if (segment.state == Segment::State::kSealed) {
+      segment.state = Segment::State::kClaimed;
+      due = &segment;
+    } else if (segment.state == Segment::State::kOpen && open != nullptr) {
+      *open = &segment;
+    }
+  }
+  lower_to(next_sweep_, earliest);
+  return due;
+}
+
+void SegmentPool::recount(Segment& segment) {
+  const std::uint32_t hot = segment.hot;
+  hot_bytes_ = hot_bytes_ + hot - std::exchange(segment.counted_hot, hot);
+  const bool pinned = segment.pins != 0;
+  if (pinned != std::exchange(segment.counted_pinned, pinned)) pinned ? ++pinned_ : --pinned_;
+}
+
+SegmentPool::Victim SegmentPool::claim_oldest() {
+  const std::lock_guard lock(mutex_);
+  // The totals follow the segments' own counts a little at a time, so that reads share no counter.
+  constexpr int kRecounts = 16;
+  for (int i = 0; i < kRecounts; ++i) recount(at(step(recount_cursor_, low_, high_)));
+
+  const std::size_t count = high_ - low_;
+  for (std::size_t passed = 0; passed < 2 * count && oldest_ != nullptr; ++passed) {
+    Segment& segment = *oldest_;
+    recount(segment);
+    const bool cool = hot_bytes_ > count * segment_size_ / 100 * kHotPercent || passed >= count;
+    if ((cool || segment.hot < segment_size_ / 8 * 7) && try_claim(segment) != nullptr) {
+      return {&segment, cool};
+    }
+    unlink(segment);
+    link_newest(segment);
+  }
+  return {};
+}
+
+void SegmentPool::open(Segment& segment, Time now) {
+  const std::lock_guard lock(mutex_);
+  segment.opened = now;
+  recount(segment);
+  unlink(segment);
+  segment.free -= static_cast<std::uint32_t>(segment_size_ - segment.used);
+  segment.state = Segment::State::kOpen;
+}
+
+void SegmentPool::release(Segment& segment, bool renew) {
+  const std::lock_guard lock(mutex_);
+  recount(segment);
+  if (renew) {
+    unlink(segment);
+    link_newest(segment);
+  }
+  segment.state = Segment::State::kSealed;
+  advertise(segment);
+}
+
+void SegmentPool::seal(Segment& segment) {
+  const std::lock_guard lock(mutex_);
+  link_newest(segment);
+  segment.free += static_cast<std::uint32_t>(segment_size_ - segment.used);
+  segment.state = Segment::State::kSealed;
+  advertise(segment);
+}
+
+Segment* SegmentPool::claim_edge(Edge edge, Segment** open) {
+  const std::lock_guard lock(mutex_);
+  Segment& segment = at(edge == Edge::kLow ? low_.load() : high_ - 1);
+  if (segment.state == Segment::State::kUnused) return take_unused(segment);
+  if (segment.state == Segment::State::kOpen) *open = &segment;
+  return try_claim(segment);
+}
+
+void SegmentPool::retire(Edge edge) {
+  const std::lock_guard lock(mutex_);
+  Segment& segment = at(edge == Edge::kLow ? low_++ : --high_);
+  recount(segment);
+  unlink(segment);
+  segment.state = Segment::State::kUnused;
+}
+
+void SegmentPool::extend(std::size_t low, std::size_t high) {
+  const std::lock_guard lock(mutex_);
+  unused_ += (low_ - low) + (high - high_);
+  low_ = low;
+  high_ = unused_below_ = high;
+}
+
+Time SegmentPool::oldest_opened() const {
+  const std::lock_guard lock(mutex_);
+  return oldest_ == nullptr ? kNever : oldest_->opened;
+}
+
+std::vector<Segment*> SegmentPool::queued() const {
+  const std::lock_guard lock(mutex_);
+  std::vector<Segment*> all;
+  for (Segment* segment = oldest_; segment != nullptr; segment = segment->newer) {
+    all.push_back(segment);
+  }
+  return all;
+}
+
+void SegmentPool::unlink(Segment& segment) {
+  (segment.older != nullptr ? segment.older->newer : oldest_) = segment.newer;
+  (segment.newer != nullptr ? segment.newer->older : newest_) = segment.older;
+}
+
+void SegmentPool::link_newest(Segment& segment) {
+  segment.older = std::exchange(newest_, &segment);
+  segment.newer = nullptr;
+  (segment.older != nullptr ? segment.older->newer : oldest_) = &segment;
+}
+
+}  // namespace memlease

@@ -1,0 +1,72 @@
+#include "store/upload.hpp"
+
+namespace memlease {
+
+Upload::~Upload() {
+  for (const Extent& extent : extents_) {
+    if (owned_) store_.table().destroy_record(Chunk::of(extent), false);
+    --*extent.pins;
+  }
+  if (admitted_) store_.end_upload(size_);
+  if (waiting_) store_.waiting_upload_bytes() -= size_;
+}
+
+bool Upload::admit(Time now) {
+  admitted_ = admitted_ || store_.begin_upload(size_, now);
+  if (waiting_ == admitted_) {
+    waiting_ = !admitted_;
+    store_.waiting_upload_bytes() += waiting_ ? size_ : -size_;
+  }
+  return admitted_;
+}
+
+Room Upload::extend(Time now) {
+  constexpr std::size_t kAhead = 256 * 1024;
+  constexpr std::size_t kMinChunkData = 512;
+  const std::size_t max_data = store_.table().geometry.max_chunk_size() - sizeof(Chunk);
+  while (ahead_ < std::min(missing_, kAhead)) {
+    const std::size_t wanted = missing_ - ahead_;
+    if (const Writer::Space space = writer_.take(sizeof(Chunk) + std::min(wanted, kMinChunkData),
+                                                 sizeof(Chunk) + std::min(wanted, max_data))) {
+      Chunk& chunk = Chunk::create(space.at, space.size - sizeof(Chunk), hash_);
+      const Extent& extent = extents_.emplace_back(store_.table().extent_of(chunk));
+      ++*extent.pins;  // Before the segment can be sealed, so that no cleaner moves the chunk.
+      ahead_ += extent.size;
+    } else if (const Room room = store_.make_room(writer_, hash_, now); room != Room::kMade) {
+      return room;
+    }
+  }
+  return Room::kMade;
+}
+
+std::span<iovec> Upload::window(std::span<iovec> pieces) const {
+  const std::size_t count = std::min(pieces.size(), extents_.size() - filling_);
+  for (std::size_t i = 0; i < count; ++i) {
+    const Extent& extent = extents_[filling_ + i];
+    const std::size_t filled = i == 0 ? filled_ : 0;
+    pieces[i] = {extent.data + filled, extent.size - filled};
+  }
+  return pieces.first(count);
+}
+
+void Upload::advance(std::size_t size) {
+  missing_ -= size;
+  ahead_ -= size;
+  filled_ += size;
+  while (filling_ < extents_.size() && filled_ >= extents_[filling_].size) {
+    filled_ -= extents_[filling_++].size;
+  }
+}
+
+Room Upload::write(std::string_view& bytes, Time now) {
+  while (missing_ != 0 && !bytes.empty()) {
+    if (const Room room = extend(now); room != Room::kMade) return room;
+    const Extent& extent = extents_[filling_];
+    const std::size_t size = bytes.copy(extent.data + filled_, extent.size - filled_);
+    bytes.remove_prefix(size);
+    advance(size);
+  }
+  return Room::kMade;
+}
+
+}  // namespace memlease

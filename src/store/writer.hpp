@@ -1,0 +1,77 @@
+#pragma once
+
+#include <mutex>
+#include <optional>
+
+#include "base/counter.hpp"
+#include "base/spin_lock.hpp"
+#include "store/segment_pool.hpp"
+
+namespace memlease {
+
+// One thread's place in the log: the segment that it appends to, and what its cleaning did.
+class alignas(64) Writer {
+ public:
+  // Room for records. Their sizes and keys must be written before this ends.
+  struct Space {
+    explicit operator bool() const { return at != nullptr; }
+
+    std::unique_lock<SpinLock> lock;
+    char* at = nullptr;
+    std::size_t size = 0;
+    Segment* segment = nullptr;
+  };
+
+  // Takes `most` bytes, or as few as `least`. Otherwise it notes the lack, for Store::make_room.
+  Space take(std::size_t least, std::size_t most) {
+    std::unique_lock lock(lock_);
+    const std::size_t size = std::min(most, static_cast<std::size_t>(end_ - at_));
+    if (size < least) [[unlikely]] {
+      lacks_bytes = least;
+      return {};
+    }
+    at_ += size;
+    return {std::move(lock), at_ - size, size, segment_};
+  }
+  Space take(std::size_t size) { return take(size, size); }
+
+  // Starts appending to a claimed segment, whose memory begins at `start`.
+  void open(SegmentPool& pool, Segment& segment, char* start, std::size_t size, Time now) {
+    const std::lock_guard lock(lock_);
+    pool.open(segment, now);
+    segment_ = &segment;
+    start_ = start;
+    at_ = start + segment.used;
+    end_ = start + size;
+  }
+
+  // Seals the open segment; if `only` is given, only if it is that one. Any thread may call this.
+  void seal(SegmentPool& pool, const Segment* only = nullptr) {
+    const std::lock_guard lock(lock_);
+    if (segment_ == nullptr || (only != nullptr && only != segment_)) return;
+    segment_->used = static_cast<std::uint32_t>(at_ - start_);
+    pool.seal(*segment_);
+    segment_ = nullptr;
+    at_ = end_ = nullptr;
+  }
+
+  // Why the last write failed: too few bytes, or if this is 0, no slot in the index.
+  std::size_t lacks_bytes = 0;
+  // A shard whose index should grow, once no lock is held.
+  std::optional<std::size_t> crowded_shard;
+
+  Counter evictions;
+  Counter evicted_unfetched;
+  Counter reclaimed;
+  Counter expired_unfetched;
+  Counter moved_bytes;
+
+ private:
+  SpinLock lock_;  // Contended only when another thread seals the segment.
+  Segment* segment_ = nullptr;
+  char* start_ = nullptr;
+  char* at_ = nullptr;
+  char* end_ = nullptr;
+};
+
+}  // namespace memlease
