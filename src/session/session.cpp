@@ -1,0 +1,237 @@
+#include "session/session.hpp"
+
+#include "protocol/binary_encoder.hpp"
+#include "protocol/binary_parser.hpp"
+#include "protocol/text_encoder.hpp"
+#include "session/admin.hpp"
+
+namespace memlease {
+
+struct Session::Text {
+  static text::Parser& parser(Session& session) { return session.text_parser_; }
+  static constexpr std::string_view kBodyEnd = text::Parser::kBodyEnd;
+  static constexpr auto encode = text::encode;
+  static constexpr auto stats = admin::text_stats;
+  static constexpr auto kAuthenticate = &AuthGate::answer_text;
+};
+
+struct Session::Binary {
+  static binary::Parser parser(Session& /*session*/) { return {}; }
+  static constexpr std::string_view kBodyEnd = binary::Parser::kBodyEnd;
+  static constexpr auto encode = binary::encode;
+  static constexpr auto stats = admin::binary_stats;
+  static constexpr auto kAuthenticate = &AuthGate::answer_binary;
+};
+
+// A put whose value is still arriving.
+struct Session::Body {
+  Body(const Command& put, Executor& executor)
+      : key(put.key),
+        echo(put.echo),
+        command(put),
+        upload(std::in_place, executor.cache().store, executor.writer(), put.hash, put.body_size) {
+    command.key = key;
+    command.echo = echo;
+  }
+
+  void fail() {
+    if (!upload) return;
+    command.fault = Status::kNoMemory;
+    unread = upload->missing();
+    upload.reset();
+  }
+
+  std::string key;
+  std::string echo;
+  Command command;
+  std::optional<Upload> upload;  // Empty once it has failed,
+  std::size_t unread = 0;        // with this much of the value to come.
+};
+
+Session::Session(SessionContext& context, Waker& waker, Protocol protocol, int id, bool persistent)
+    : context_(context),
+      executor_(context.executor),
+      client_{.waker = waker, .id = id, .may_wait = persistent, .persistent = persistent},
+      gate_(context.host.authenticator),
+      protocol_(protocol) {}
+
+Session::~Session() { executor_.disconnect(client_); }
+
+bool Session::uploading() const { return body_ && body_->upload && !client_.blocked_since; }
+std::span<iovec> Session::upload_window(std::span<iovec> pieces) const {
+  return uploading() ? body_->upload->window(pieces) : std::span<iovec>();
+}
+void Session::uploaded(std::size_t size) { body_->upload->advance(size); }
+void Session::abandon_upload() { body_->fail(); }
+
+Session::Step Session::run(std::string_view input, Output& output, const OutputLimits& limits) {
+  executor_.begin();
+  if (protocol_ == Protocol::kAuto) {
+    if (input.empty()) return {0, Need::kInput};
+    protocol_ = binary::Parser::recognizes(input[0]) ? Protocol::kBinary : Protocol::kText;
+  }
+  std::string_view rest = input;
+  Need need = Need::kTurn;  // Replies that were held go out before more are added.
+  if (!holds_output()) [[likely]] {
+    need = protocol_ == Protocol::kText ? run_as<Text>(rest, output, limits)
+                                        : run_as<Binary>(rest, output, limits);
+  }
+  if (holds_output() && !peer_caught_up()) [[unlikely]] {
+    need = Need::kWake;
+    wake_at_ = kNever;
+  }
+  if (need == Need::kInput && rest.empty() && !in_multiget()) client_.end_pipeline();
+  return {input.size() - rest.size(), need};
+}
+
+// A write is acknowledged only once the warm peer has dropped its copy.
+bool Session::peer_caught_up() {
+  if (!client_.persistent ||
+      executor_.cache().warm_up.delivered(client_.peer_ticket, client_.waker)) {
+    client_.peer_ticket = 0;
+  }
+  return !holds_output();
+}
+
+Session::Stop Session::pause() {
+  wake_at_ = *std::exchange(client_.paused_until, std::nullopt);
+  return wake_at_ <= executor_.now() ? Need::kTurn : Need::kWake;
+}
+
+template <typename Dialect>
+Session::Need Session::run_as(std::string_view& input, Output& output, const OutputLimits& limits) {
+  for (;;) {
+    Stop stop;
+    if (closing_) return Need::kClose;
+    if (task_) [[unlikely]] {
+      client_.paused_until = task_->step(output, executor_.now());
+      if (client_.paused_until) return *pause();
+      task_.reset();
+    } else if (body_) {
+      stop = receive_body<Dialect>(input, output);
+    } else if (input.empty()) {
+      return Need::kInput;
+    } else if (skipping_ != 0) {
+      const std::size_t skipped = std::min(skipping_, input.size());
+      input.remove_prefix(skipped);
+      skipping_ -= skipped;
+    } else {
+      stop = run_batch<Dialect>(input, output, limits);
+    }
+    if (stop) return *stop;
+  }
+}
+
+template <typename Dialect>
+Session::Stop Session::run_batch(std::string_view& input, Output& output,
+                                 const OutputLimits& limits) {
+  auto&& parser = Dialect::parser(*this);
+  const auto parser_at_start = parser;
+  const bool trusted = gate_.open();
+  const ParseLimits parse_limits{trusted ? executor_.cache().store.table().geometry.max_inline_value
+                                         : AuthGate::kMaxCredentials,
+                                 trusted};
+  context_.batch.clear();
+  const std::size_t parsed = parser.parse(input, parse_limits, context_.batch);
+  if (parsed == 0) return Need::kInput;
+  const std::span<Command> commands = context_.batch.commands();
+  executor_.prepare(commands);
+
+  // Stops before `commands[next]`, which will be parsed again.
+  const auto stop_at = [&](std::size_t next, Stop stop) {
+    if (next == 0) {
+      parser = parser_at_start;
+    } else {
+      parser.rewind_to_after(commands[next - 1]);
+      input.remove_prefix(commands[next - 1].end);
+    }
+    return stop;
+  };
+  for (std::size_t i = 0; i < commands.size(); ++i) {
+    const Command& command = commands[i];
+    if (output.copied_bytes() >= limits.copied || output.size() >= limits.total) [[unlikely]] {
+      return stop_at(i, Need::kTurn);
+    }
+    if (trusted && command.has_key() && !command.has(Command::kBodyFollows)) [[likely]] {
+      Result result;
+      const ShardLock lock = executor_.execute(commands.subspan(i), client_, result);
+      if (client_.paused_until) [[unlikely]]
+        return stop_at(i, pause());
+      Dialect::encode(command, result, output);
+      continue;
+    }
+    run_special<Dialect>(commands.subspan(i), output);
+    if (task_ || closing_ || gate_.open() != trusted) return stop_at(i + 1, std::nullopt);
+    if (command.op == Op::kStats || command.op == Op::kFlush) {
+      // These take a while, so others go between them.
+      if (i + 1 < commands.size()) return stop_at(i + 1, Need::kTurn);
+    }
+  }
+  input.remove_prefix(parsed);
+  return std::nullopt;
+}
+
+// All but a whole request for a key, from a client that has authenticated.
+template <typename Dialect>
+void Session::run_special(std::span<Command> commands, Output& output) {
+  Command& command = commands.front();
+  const admin::Context admin_context{executor_, context_.host, client_, output};
+  Result result{.status = command.fault};
+  if (!gate_.open() || command.op >= Op::kSaslList) {
+    (gate_.*Dialect::kAuthenticate)(command, result, executor_.stats());
+  } else if (command.op == Op::kPut) {
+    body_ = std::make_unique<Body>(command, executor_);
+    if (!executor_.too_large(command.key.size(), command.body_size, command.flags)) return;
+    body_->fail();
+    body_->command.fault = Status::kTooLarge;
+    return;
+  } else if (command.op == Op::kAdmin) {
+    task_ = admin::run(command, admin_context);
+    return;
+  } else if (command.op == Op::kStats) {
+    task_ = Dialect::stats(command, admin_context);
+    return;
+  } else if (command.op == Op::kFlush) {
+    executor_.flush(command, result);
+  }
+  Dialect::encode(command, result, output);
+  if (command.has(Command::kBodyFollows)) skipping_ = command.body_size + Dialect::kBodyEnd.size();
+  closing_ = command.has(Command::kCloses);
+}
+
+template <typename Dialect>
+Session::Stop Session::receive_body(std::string_view& input, Output& output) {
+  Body& body = *body_;
+  if (body.upload && body.upload->missing() != 0) {
+    const Time now = executor_.now();
+    if (!body.upload->admit(now)) {  // Those ahead of it will finish, or be cut off.
+      client_.back_off(now);
+      return pause();
+    }
+    Room room = body.upload->write(input, now);
+    if (room == Room::kMade) room = body.upload->extend(now);
+    if (room == Room::kMade) {
+      client_.blocked_since.reset();
+      if (body.upload->missing() != 0) return Need::kInput;
+    } else if (executor_.pause_for_memory(room, client_)) {
+      return pause();
+    } else {
+      body.fail();
+    }
+  }
+  if (body.upload) {
+    if (input.size() < Dialect::kBodyEnd.size()) return Need::kInput;
+    if (!input.starts_with(Dialect::kBodyEnd)) body.command.fault = Status::kBadData;
+  }
+
+  Result result;
+  const ShardLock lock =
+      executor_.execute({&body.command, 1}, client_, result, body.upload ? &*body.upload : nullptr);
+  if (client_.paused_until) return pause();
+  Dialect::encode(body.command, result, output);
+  skipping_ = body.unread + Dialect::kBodyEnd.size();
+  body_.reset();
+  return std::nullopt;
+}
+
+}  // namespace memlease
