@@ -1,0 +1,5 @@
+memlease_layer(
+  SOURCES connection.cpp endpoint.cpp listeners.cpp peer_link.cpp server.cpp stream.cpp
+          tls_context.cpp tls_stream.cpp worker.cpp
+  PUBLIC memlease_session
+  PRIVATE OpenSSL::SSL)

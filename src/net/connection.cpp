@@ -1,0 +1,262 @@
+#include "net/connection.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "base/log.hpp"
+#include "net/endpoint.hpp"
+
+namespace memlease {
+namespace {
+
+constexpr std::size_t kReadSize = 64 * 1024;
+// For a connection that has not authenticated, when buffers are tight, and around a large value.
+constexpr std::size_t kSmallSize = 2 * 1024;
+constexpr std::size_t kMaxReadAhead = 4 * 1024 * 1024;
+constexpr std::size_t kMaxPieces = 64;
+constexpr Duration kHandshakeTimeout = std::chrono::seconds(10);
+// A transfer that moves less than this counts as stalled.
+constexpr std::size_t kProgressBytes = 16 * 1024;
+
+void announce(Cache& cache, int socket, std::string_view type, std::string_view detail) {
+  if (!cache.watchers.wanted(Watchers::kConnections) && !log::enabled(log::Level::kDebug)) return;
+  const SocketName peer = SocketName::peer(socket);
+  const bool local = peer.transport == "unix";
+  const std::string event =
+      fmt::format("type={} rip={} rport={} transport={}{} cfd={}", type, local ? "unix" : peer.host,
+                  peer.port.empty() ? "0" : peer.port, local ? "local" : "tcp", detail, socket);
+  cache.watchers.publish(Watchers::kConnections, event);
+  log::debug("{}", event);
+}
+
+}  // namespace
+
+Connection::Connection(ConnectionContext& context, Waker& waker, std::unique_ptr<Stream> stream,
+                       Protocol protocol, bool secure)
+    : context_(context),
+      executor_(context.sessions.executor),
+      stream_(std::move(stream)),
+      session_(context.sessions, waker, protocol, stream_->descriptor()),
+      greeting_(secure),
+      last_active_(executor_.cache().clock.now()) {
+  announce(executor_.cache(), descriptor(), "conn_new", "");
+}
+
+Connection::~Connection() { context_.buffered -= buffered_; }
+
+void Connection::note_event(bool hung_up) {
+  readable_ = true;
+  hung_up_ = hung_up_ || hung_up;
+  if (hung_up) session_.input_ended();
+}
+
+Connection::Next Connection::close(std::string_view reason) {
+  context_.output.consume(context_.output.size());
+  announce(executor_.cache(), descriptor(), "conn_close", fmt::format(" reason={}", reason));
+  return {.close = true};
+}
+
+Connection::Next Connection::take_turn() {
+  if (greeting_) [[unlikely]] {
+    if (const std::optional<Next> next = greet()) return *next;
+  }
+  const Next next = transfer();
+  if (buffered_ != 0 || unsent_ || backlog_.capacity() != 0) settle_buffers();
+  return next;
+}
+
+std::optional<Connection::Next> Connection::greet() {
+  const Stream::State state = stream_->handshake();
+  const Time deadline = last_active() + kHandshakeTimeout;
+  if (state == Stream::State::kDrained && executor_.cache().clock.now() < deadline) {
+    return Next{.wants_room = stream_->read_needs_room(), .deadline = deadline};
+  }
+  if (state != Stream::State::kReady) {
+    executor_.stats()["ssl_handshake_errors"].add();
+    log::verbose("a TLS handshake with {} failed", SocketName::peer(descriptor()).text());
+    return close("error");
+  }
+  if (!stream_->resumed_session()) executor_.stats()["ssl_new_sessions"].add();
+  greeting_ = false;
+  return std::nullopt;
+}
+
+Connection::Next Connection::transfer() {
+  if (unsent_ && !session_.holds_output()) [[unlikely]] {
+    if (!send(*unsent_)) return close("error");
+    if (!unsent_->empty()) return read_ahead() ? plan() : close("error");
+    unsent_.reset();
+  }
+  if (need_ == Session::Need::kClose) return close("normal");
+
+  std::string_view input = backlog_.bytes();
+  if (need_ == Session::Need::kInput) {
+    if (!readable_ || ended_) return plan();
+    if (!receive(input)) return close("error");
+    if (input.size() == backlog_.size() && !awaiting_upload_) return plan();
+  }
+  Output& output = unsent_ ? *unsent_ : context_.output;
+  run(input, output);
+  if (!session_.holds_output() && !send(output)) return close("error");
+  if (!context_.output.empty()) [[unlikely]] {
+    unsent_ = std::make_unique<Output>(context_.output.take_rest());
+    if (!session_.holds_output() && !read_ahead()) return close("error");
+  } else if (output.empty()) {
+    unsent_.reset();
+  }
+  return plan();
+}
+
+// Reads into the session's upload if it has one, and then behind a copy of the backlog.
+bool Connection::receive(std::string_view& input) {
+  std::array<iovec, kMaxPieces> pieces;
+  const std::size_t windows =
+      backlog_.empty() ? session_.upload_window(std::span(pieces).first(kMaxPieces - 1)).size() : 0;
+  std::size_t window_size = 0;
+  for (const iovec& window : std::span(pieces).first(windows)) window_size += window.iov_len;
+
+  const bool small = awaiting_upload_ || tight() || !session_.authenticated();
+  const std::size_t room = small ? kSmallSize : kReadSize;
+  Buffer& buffer = context_.input;
+  buffer.clear();
+  buffer.append(backlog_.bytes());
+  char* const start = buffer.prepare(room);
+  pieces[windows] = {start, room};
+
+  const auto [size, state] = stream_->read(std::span(pieces).first(windows + 1));
+  const std::size_t uploaded = std::min(size, window_size);
+  if (uploaded != 0) session_.uploaded(uploaded);
+  buffer.commit(start + (size - uploaded));
+  input = buffer.bytes();
+  executor_.stats()["bytes_read"].add(size);
+  note_progress(size);
+  // After a hang-up no further event will come, so read on until the end shows.
+  readable_ = state == Stream::State::kReady || (hung_up_ && size != 0);
+  ended_ = state == Stream::State::kEnded;
+  return state != Stream::State::kFailed;
+}
+
+void Connection::run(std::string_view input, Output& output) {
+  Session::OutputLimits limits;
+  if (tight() || !session_.authenticated()) [[unlikely]]
+    limits = {kSmallSize, kReadSize};
+  const Session::Step step = session_.run(input, output, limits);
+  need_ = step.need;
+  awaiting_upload_ = session_.uploading();
+  last_active_.store(executor_.now(), std::memory_order_relaxed);
+  if (context_.times_service) {
+    executor_.stats().service_time.record(executor_.cache().clock.now() - executor_.now());
+  }
+  if (input.data() == backlog_.bytes().data()) {
+    backlog_.consume(step.used);
+  } else {
+    backlog_.clear();
+    backlog_.append(input.substr(step.used));
+  }
+}
+
+bool Connection::send(Output& output) {
+  while (!output.empty()) {
+    std::array<iovec, kMaxPieces> pieces;
+    const auto [size, state] = stream_->write(output.front(pieces));
+    output.consume(size);
+    executor_.stats()["bytes_written"].add(size);
+    note_progress(size);
+    if (state == Stream::State::kDrained) return true;
+    if (state != Stream::State::kReady) return false;
+  }
+  session_.output_sent();
+  return true;
+}
+
+// A client may send the whole of a huge multiget before it reads anything. Not reading on would
+// leave both sides waiting.
+bool Connection::read_ahead() {
+  if (!session_.in_multiget() || need_ == Session::Need::kClose) return true;
+  for (std::size_t searched = 0; readable_ && backlog_.size() < kMaxReadAhead &&
+                                 context_.buffered - buffered_ < context_.buffer_budget / 2;) {
+    if (backlog_.bytes().find('\n', searched) != std::string_view::npos) break;
+    searched = backlog_.size();
+    char* const start = backlog_.prepare(kReadSize);
+    std::array<iovec, 1> piece{{{start, kReadSize}}};
+    const auto [size, state] = stream_->read(piece);
+    backlog_.commit(start + size);
+    executor_.stats()["bytes_read"].add(size);
+    if (size != 0) need_ = Session::Need::kTurn;
+    readable_ = state == Stream::State::kReady || hung_up_;
+    if (state == Stream::State::kFailed) return false;
+    if (size == 0) break;
+  }
+  return true;
+}
+
+Connection::Next Connection::plan() {
+  const bool blocked = unsent_ && !session_.holds_output();
+  Next next{.wants_room = blocked || stream_->read_needs_room()};
+  if (blocked) {
+    state_.store("conn_mwrite", std::memory_order_relaxed);
+  } else if (need_ == Session::Need::kClose || (need_ == Session::Need::kInput && ended_)) {
+    return close("normal");
+  } else if (need_ == Session::Need::kWake) {
+    state_.store("conn_io_pending", std::memory_order_relaxed);
+    next.deadline = session_.wake_at();
+    return next;
+  } else {
+    state_.store(awaiting_upload_ ? "conn_nread" : "conn_waiting", std::memory_order_relaxed);
+    next.again = need_ == Session::Need::kTurn || readable_;
+    if (need_ == Session::Need::kTurn) executor_.stats()["conn_yields"].add();
+  }
+
+  const bool holds_items = blocked ? unsent_->holds_pins() || awaiting_upload_ : awaiting_upload_;
+  if (!holds_items) stalled_since_.reset();
+  if (next.again || (!holds_items && context_.idle_timeout == Duration::zero())) [[likely]]
+    return next;
+
+  const Time now = executor_.cache().clock.now();
+  if (holds_items && !check_stall(next, now)) return close("error");
+  if (context_.idle_timeout != Duration::zero()) {
+    next.deadline = std::min(next.deadline, last_active() + context_.idle_timeout);
+    if (now >= last_active() + context_.idle_timeout) {
+      executor_.stats()["idle_kicks"].add();
+      return close("idle_timeout");
+    }
+  }
+  return next;
+}
+
+// Cuts off a stalled transfer whose memory others need. Returns whether the connection goes on.
+bool Connection::check_stall(Next& next, Time now) {
+  const Store& store = executor_.cache().store;
+  const Duration allowance = store.stall_allowance();
+  stalled_since_ = stalled_since_.value_or(now);
+  if (now < *stalled_since_ + allowance || !store.under_pressure(now)) {
+    next.deadline = std::max(*stalled_since_ + allowance, now + allowance / 2);
+    return true;
+  }
+  executor_.stats()["stall_kicks"].add();
+  log::verbose("cut off a stalled transfer with {}", SocketName::peer(descriptor()).text());
+  stalled_since_.reset();
+  if (!awaiting_upload_) return false;
+  session_.abandon_upload();
+  awaiting_upload_ = false;
+  need_ = Session::Need::kTurn;
+  next.again = true;
+  return true;
+}
+
+void Connection::note_progress(std::size_t bytes) {
+  if (!stalled_since_) return;
+  moved_since_stall_ += bytes;
+  if (moved_since_stall_ < kProgressBytes) return;
+  moved_since_stall_ = 0;
+  stalled_since_.reset();
+}
+
+void Connection::settle_buffers() {
+  if (backlog_.empty()) backlog_ = Buffer();
+  const std::size_t held = backlog_.capacity() + (unsent_ ? unsent_->heap_bytes() : 0);
+  context_.buffered += held - std::exchange(buffered_, held);
+}
+
+}  // namespace memlease

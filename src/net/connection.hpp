@@ -1,0 +1,86 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <optional>
+
+#include "base/buffer.hpp"
+#include "net/stream.hpp"
+#include "session/session.hpp"
+
+namespace memlease {
+
+// What the connections of one thread share. Only a connection that is left with bytes it could not
+// run or send has buffers of its own.
+struct ConnectionContext {
+  SessionContext sessions;
+  Duration idle_timeout;  // Zero for none.
+  bool times_service;     // Whether to keep the histogram.
+  std::size_t
+      buffer_budget;  // Past this much in their own buffers, connections move less at a time.
+  std::size_t buffered = 0;
+  Buffer input{};
+  Output output{};
+};
+
+// Carries bytes between a stream and a session, a turn at a time.
+class Connection {
+ public:
+  // What to do after a turn.
+  struct Next {
+    bool close = false;
+    bool again = false;       // Another turn, without waiting for an event.
+    bool wants_room = false;  // An event when the socket can be written.
+    Time deadline = kNever;   // A turn at this time, at the latest.
+  };
+
+  Connection(ConnectionContext& context, Waker& waker, std::unique_ptr<Stream> stream,
+             Protocol protocol, bool secure);
+  ~Connection();
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  void note_event(bool hung_up);
+  // At most one read, one run of the session and its replies.
+  Next take_turn();
+
+  // Any thread may call these.
+  int descriptor() const { return stream_->descriptor(); }
+  Time last_active() const { return last_active_.load(std::memory_order_relaxed); }
+  std::string_view state() const { return state_.load(std::memory_order_relaxed); }
+
+ private:
+  Next transfer();
+  std::optional<Next> greet();
+  // These return whether the connection is still usable.
+  bool receive(std::string_view& input);
+  bool send(Output& output);
+  bool read_ahead();
+  void run(std::string_view input, Output& output);
+  Next plan();
+  bool check_stall(Next& next, Time now);
+  void note_progress(std::size_t bytes);
+  void settle_buffers();
+  Next close(std::string_view reason);
+  bool tight() const { return context_.buffered > context_.buffer_budget; }
+
+  ConnectionContext& context_;
+  Executor& executor_;
+  std::unique_ptr<Stream> stream_;
+  Session session_;
+  Buffer backlog_;  // Input that the session has yet to use.
+  std::unique_ptr<Output> unsent_;
+  std::size_t buffered_ = 0;  // This one's part of ConnectionContext::buffered.
+  Session::Need need_ = Session::Need::kInput;
+  bool greeting_;
+  bool readable_ = true;
+  bool hung_up_ = false;
+  bool ended_ = false;
+  bool awaiting_upload_ = false;
+  std::optional<Time> stalled_since_;  // While it holds item memory and moves little.
+  std::size_t moved_since_stall_ = 0;
+  std::atomic<Time> last_active_;
+  std::atomic<const char*> state_ = "conn_waiting";
+};
+
+}  // namespace memlease

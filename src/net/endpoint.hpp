@@ -1,0 +1,43 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "session/session.hpp"
+
+namespace memlease {
+
+struct HostAndPort {
+  std::string host;
+  std::optional<int> port;
+};
+
+// Reads "host", "host:port", "[v6]", "[v6]:port" or a bare IPv6 address. Throws std::runtime_error.
+HostAndPort parse_host_and_port(std::string_view text);
+
+// One entry of -l.
+struct Endpoint {
+  enum class Tls { kDefault, kOff, kNoClientCertificate, kClientCertificate };
+
+  // Reads "[notls:|btls:|mtls:][proto[NAME]:][tag[NAME]:]ADDRESS". Throws std::runtime_error.
+  static Endpoint parse(std::string_view text);
+
+  HostAndPort address;
+  Tls tls = Tls::kDefault;
+  std::optional<Protocol> protocol;
+  bool optional = false;  // It is skipped if this machine lacks the address.
+};
+
+// The two ends of a socket, as "tcp:1.2.3.4:5", "tcp6:[::1]:5" or "unix:/path".
+struct SocketName {
+  static SocketName local(int socket);
+  static SocketName peer(int socket);
+  std::string text() const;
+
+  std::string transport;
+  std::string host;
+  std::string port;
+};
+
+}  // namespace memlease

@@ -1,0 +1,134 @@
+#include "net/server.hpp"
+
+#include <fmt/core.h>
+
+#include <boost/asio/io_context.hpp>
+#include <boost/asio/signal_set.hpp>
+#include <boost/asio/steady_timer.hpp>
+#include <deque>
+
+#include "net/listeners.hpp"
+#include "net/peer_link.hpp"
+
+namespace memlease {
+
+namespace asio = boost::asio;
+using boost::system::error_code;
+
+class Server::Impl {
+ public:
+  Impl(Cache& cache, const ServerOptions& options, Host& host, const TlsContext* tls)
+      : executor(cache, cache.background_thread()),
+        cache_(cache),
+        options_(options),
+        sessions_{executor, host} {
+    signals_.add(SIGHUP);
+    executor.stats()["max_connections"].set(options.max_connections);
+    host.list_connections = [this] { return list_connections(); };
+    host.shut_down = [this] { loop_.stop(); };
+    listeners_.emplace(
+        loop_, options, tls, sessions_, [this] { return admit(); },
+        [this](Accepted accepted) {
+          workers_[next_worker_++ % workers_.size()].adopt(std::move(accepted));
+        });
+    if (options.warm_from) peer_.emplace(loop_, executor, *options.warm_from, options.warm_for);
+  }
+
+  std::vector<Address> addresses() const {
+    std::vector<Address> all;
+    for (const auto& [descriptor, is_udp] : listeners_->bound()) {
+      all.push_back({SocketName::local(descriptor), is_udp});
+    }
+    return all;
+  }
+
+  void run(const std::function<void()>& ready, const std::function<void()>& reload) {
+    for (std::size_t thread = 0; thread < cache_.options.threads; ++thread) {
+      workers_.emplace_back(cache_, thread, sessions_.host,
+                            Worker::Options{options_.idle_timeout, options_.times_service},
+                            open_connections_);
+    }
+    await_signal(reload);
+    maintain();
+    ready();
+    loop_.run();
+
+    // One worker may call on another, so all stop before any is destroyed.
+    for (Worker& worker : workers_) worker.stop();
+    listeners_.reset();
+    workers_.clear();
+    peer_.reset();
+  }
+
+  Executor executor;
+
+ private:
+  bool admit() {
+    if (open_connections_ >= options_.max_connections) return false;
+    ++open_connections_;
+    executor.stats()["curr_connections"].add();
+    executor.stats()["total_connections"].add();
+    return true;
+  }
+
+  void await_signal(const std::function<void()>& reload) {
+    signals_.async_wait([this, &reload](const error_code& error, int signal) {
+      if (error || signal != SIGHUP) return loop_.stop();
+      reload();
+      await_signal(reload);
+    });
+  }
+
+  // Works in short steps while there is work, so that the loop's other duties are not kept waiting.
+  void maintain() {
+    constexpr Duration kRest = std::chrono::milliseconds(500);
+    executor.begin();
+    const bool busy = cache_.store.maintain(executor.writer(), executor.now());
+    if (executor.now() >= next_lease_expiry_) {
+      cache_.store.expire_leases(executor.now());
+      next_lease_expiry_ = executor.now() + std::chrono::seconds(1);
+    }
+    maintenance_.expires_after(busy ? Duration::zero() : kRest);
+    maintenance_.async_wait([this](const error_code& error) {
+      if (!error) maintain();
+    });
+  }
+
+  Report list_connections() const {
+    Report report;
+    for (const auto& [descriptor, is_udp] : listeners_->bound()) {
+      report.emplace_back(fmt::format("{}:addr", descriptor),
+                          Address{SocketName::local(descriptor), is_udp}.text());
+      report.emplace_back(fmt::format("{}:state", descriptor),
+                          is_udp ? "conn_read" : "conn_listening");
+    }
+    for (const Worker& worker : workers_) worker.list_connections(report, cache_.clock.now());
+    return report;
+  }
+
+  Cache& cache_;
+  const ServerOptions& options_;
+  SessionContext sessions_;
+  asio::io_context loop_;
+  asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGUSR1};
+  asio::steady_timer maintenance_{loop_};
+  Time next_lease_expiry_{};
+  std::optional<Listeners> listeners_;
+  std::optional<PeerLink> peer_;
+  std::atomic<std::size_t> open_connections_ = 0;
+  std::deque<Worker> workers_;
+  std::size_t next_worker_ = 0;
+};
+
+Server::Server(Cache& cache, const ServerOptions& options, Host& host, const TlsContext* tls)
+    : impl_(std::make_unique<Impl>(cache, options, host, tls)) {}
+
+Server::~Server() = default;
+
+std::vector<Server::Address> Server::addresses() const { return impl_->addresses(); }
+Executor& Server::background_executor() { return impl_->executor; }
+void Server::run(const std::function<void()>& ready, const std::function<void()>& reload) {
+  impl_->run(ready, reload);
+}
+
+}  // namespace memlease

@@ -1,0 +1,45 @@
+#include "net/stream.hpp"
+
+#include <sys/socket.h>
+
+namespace memlease {
+namespace {
+
+// A short transfer shows that the socket is drained, which saves the call that would say so.
+Stream::Transfer outcome(ssize_t result, std::span<const iovec> pieces) {
+  if (result < 0) {
+    if (errno == EINTR) return {0, Stream::State::kReady};
+    return {0, errno == EAGAIN ? Stream::State::kDrained : Stream::State::kFailed};
+  }
+  if (result == 0) return {0, Stream::State::kEnded};
+  std::size_t offered = 0;
+  for (const iovec& piece : pieces) offered += piece.iov_len;
+  const auto size = static_cast<std::size_t>(result);
+  return {size, size < offered ? Stream::State::kDrained : Stream::State::kReady};
+}
+
+msghdr message_of(std::span<iovec> pieces) {
+  msghdr message{};
+  message.msg_iov = pieces.data();
+  message.msg_iovlen = pieces.size();
+  return message;
+}
+
+}  // namespace
+
+Stream::Transfer Stream::read(std::span<iovec> into) {
+  if (into.size() == 1)
+    return outcome(recv(descriptor(), into[0].iov_base, into[0].iov_len, 0), into);
+  msghdr message = message_of(into);
+  return outcome(recvmsg(descriptor(), &message, 0), into);
+}
+
+Stream::Transfer Stream::write(std::span<iovec> from) {
+  if (from.size() == 1) {
+    return outcome(send(descriptor(), from[0].iov_base, from[0].iov_len, MSG_NOSIGNAL), from);
+  }
+  const msghdr message = message_of(from);
+  return outcome(sendmsg(descriptor(), &message, MSG_NOSIGNAL), from);
+}
+
+}  // namespace memlease

@@ -1,0 +1,191 @@
+#include "net/worker.hpp"
+
+#include <fmt/core.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include <array>
+
+#include "net/endpoint.hpp"
+
+namespace memlease {
+namespace {
+
+constexpr std::size_t kBufferBudget = 2 * 1024 * 1024;  // For all threads together.
+
+}  // namespace
+
+Worker::Worker(Cache& cache, std::size_t thread, const Host& host, const Options& options,
+               std::atomic<std::size_t>& open_connections)
+    : executor_(cache, thread),
+      context_{.sessions = {executor_, host},
+               .idle_timeout = options.idle_timeout,
+               .times_service = options.times_service,
+               .buffer_budget =
+                   (kBufferBudget + cache.options.memory_limit / 128) / cache.options.threads},
+      open_connections_(open_connections),
+      epoll_(check_call(epoll_create1(EPOLL_CLOEXEC), "cannot make an epoll set")),
+      doorbell_(check_call(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an eventfd")) {
+  // Each write is an edge, so the count never needs reading.
+  epoll_event event{.events = EPOLLIN | EPOLLET, .data = {.ptr = nullptr}};
+  check_call(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, doorbell_.get(), &event),
+             "cannot watch an eventfd");
+  thread_ = std::thread([this] { run(); });
+}
+
+Worker::~Worker() {
+  stop();
+  while (!members_.empty()) remove(members_.front());
+}
+
+// The mail's lock must be held.
+void Worker::ring() {
+  if (!std::exchange(rung_, true)) eventfd_write(doorbell_.get(), 1);
+}
+
+void Worker::stop() {
+  if (!thread_.joinable()) return;
+  {
+    const std::lock_guard lock(mail_mutex_);
+    stopping_ = true;
+    ring();
+  }
+  thread_.join();
+}
+
+void Worker::adopt(Accepted accepted) {
+  const std::lock_guard lock(mail_mutex_);
+  arrivals_.push_back(std::move(accepted));
+  ring();
+}
+
+void Worker::Member::wake() {
+  const std::lock_guard lock(worker.mail_mutex_);
+  if (!ListHook<Woken>::is_linked()) worker.woken_.push_back(*this);
+  worker.ring();
+}
+
+void Worker::run() {
+  std::array<epoll_event, 256> events;
+  while (running_) {
+    const int count = epoll_wait(epoll_.get(), events.data(), events.size(), timeout_ms());
+    for (const epoll_event& event :
+         std::span(events).first(static_cast<std::size_t>(std::max(count, 0)))) {
+      if (auto* member = static_cast<Member*>(event.data.ptr)) {
+        member->connection->note_event((event.events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0);
+        make_ready(*member);
+      } else {
+        take_mail();
+      }
+    }
+    if (!timers_.empty()) fire_timers();
+
+    // Those that ask for another turn get it after the next look at the sockets.
+    List<Ready> round = std::move(ready_);
+    while (!round.empty()) {
+      Member& member = round.front();
+      round.pop_front();
+      serve(member);
+    }
+  }
+}
+
+int Worker::timeout_ms() const {
+  if (!ready_.empty()) return 0;
+  if (timers_.empty()) return -1;
+  const Duration left = timers_.begin()->deadline - context_.sessions.executor.cache().clock.now();
+  return static_cast<int>(std::clamp<std::int64_t>(
+      std::chrono::ceil<std::chrono::milliseconds>(left).count(), 0, 60'000));
+}
+
+void Worker::take_mail() {
+  std::unique_lock lock(mail_mutex_);
+  rung_ = false;
+  running_ = !stopping_;
+  woken_.clear_and_dispose([&](Member* member) { make_ready(*member); });
+  std::vector<Accepted> arrivals = std::exchange(arrivals_, {});
+  lock.unlock();
+
+  for (Accepted& accepted : arrivals) {
+    Member& member = *new Member(*this);
+    member.connection.emplace(context_, member, std::move(accepted.stream), accepted.protocol,
+                              accepted.secure);
+    {
+      const std::lock_guard members_lock(members_mutex_);
+      members_.push_back(member);
+    }
+    if (watch(member, EPOLL_CTL_ADD)) {
+      make_ready(member);
+    } else {
+      remove(member);
+    }
+  }
+}
+
+void Worker::fire_timers() {
+  const Time now = executor_.cache().clock.now();
+  while (!timers_.empty() && timers_.begin()->deadline <= now) {
+    Member& member = *timers_.begin();
+    timers_.erase(timers_.begin());
+    member.deadline = kNever;
+    make_ready(member);
+  }
+}
+
+void Worker::make_ready(Member& member) {
+  if (!member.ListHook<Ready>::is_linked()) ready_.push_back(member);
+}
+
+void Worker::serve(Member& member) {
+  const Connection::Next next = member.connection->take_turn();
+  if (next.close) return remove(member);
+  if (next.again) make_ready(member);
+  if (next.deadline < member.deadline) {  // A later one waits for the timer that is set.
+    member.TimerHook::unlink();
+    member.deadline = next.deadline;
+    timers_.insert(member);
+  }
+  if (next.wants_room != member.watches_room) {
+    member.watches_room = next.wants_room;
+    if (!watch(member, EPOLL_CTL_MOD)) remove(member);
+  }
+}
+
+bool Worker::watch(Member& member, int operation) {
+  epoll_event event{
+      .events = EPOLLIN | EPOLLRDHUP | EPOLLET | (member.watches_room ? EPOLLOUT : 0U),
+      .data = {.ptr = &member}};
+  return epoll_ctl(epoll_.get(), operation, member.connection->descriptor(), &event) == 0;
+}
+
+void Worker::remove(Member& member) {
+  const std::unique_ptr<Member> owner(&member);
+  {
+    const std::lock_guard lock(members_mutex_);
+    member.ListHook<All>::unlink();
+  }
+  // Lowered first, so that a client that sees the close finds room for its next connection.
+  --open_connections_;
+  executor_.stats()["curr_connections"].subtract();
+  member.connection.reset();  // Nothing can wake it after this.
+  const std::lock_guard lock(mail_mutex_);
+  member.ListHook<Woken>::unlink();
+}
+
+void Worker::list_connections(Report& report, Time now) const {
+  const std::lock_guard lock(members_mutex_);
+  for (const Member& member : members_) {
+    const Connection& connection = *member.connection;
+    const int socket = connection.descriptor();
+    const auto add = [&](std::string_view name, std::string value) {
+      report.emplace_back(fmt::format("{}:{}", socket, name), std::move(value));
+    };
+    add("addr", SocketName::peer(socket).text());
+    add("listen_addr", SocketName::local(socket).text());
+    add("state", std::string(connection.state()));
+    add("secs_since_last_cmd",
+        std::to_string(whole_seconds(now - std::min(now, connection.last_active()))));
+  }
+}
+
+}  // namespace memlease
