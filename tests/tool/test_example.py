@@ -1,0 +1,11 @@
+"""The C++ example."""
+
+import subprocess
+
+from tool_support import program
+
+
+def test_twenty_readers_cost_one_database_read_for_each_write(start):
+    output = subprocess.check_output([program("look_aside"), start().address], text=True)
+    assert output.splitlines() == ["name: first, database reads so far: 1",
+                                   "name: second, database reads so far: 2"]
