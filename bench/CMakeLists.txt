@@ -1,3 +1,4 @@
 find_package(benchmark REQUIRED)
 
+add_subdirectory(server)
 add_subdirectory(client)

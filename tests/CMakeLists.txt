@@ -10,6 +10,6 @@ function(memlease_test name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST PROPERTIES TIMEOUT 300 LABELS ${name})
 endfunction()
 
-foreach(folder support client invalidator)
+foreach(folder support rig unit checks fuzz e2e client invalidator package)
   add_subdirectory(${folder})
 endforeach()

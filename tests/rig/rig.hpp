@@ -1,0 +1,59 @@
+#pragma once
+
+#include <atomic>
+#include <deque>
+#include <string>
+#include <string_view>
+
+#include "session/session.hpp"
+
+namespace memlease::testing {
+
+// A server without sockets, on a clock that the test moves.
+class Rig {
+ public:
+  explicit Rig(const CacheOptions& options = {},
+               Duration unix_start = std::chrono::seconds(1'800'000'000));
+
+  SessionContext& context(std::size_t thread = 0) { return contexts_[thread]; }
+  Executor& background() { return executors_.back(); }
+  // Does all the background work that is due.
+  void maintain();
+  std::uint64_t stat(Stat stat) { return cache.stats()[stat]; }
+
+  ManualClock clock;
+  Cache cache;
+  Host host;
+
+ private:
+  std::deque<Executor> executors_;
+  std::deque<SessionContext> contexts_;
+};
+
+// A connection to a Rig. Destroying it disconnects.
+class Peer final : public Waker {
+ public:
+  explicit Peer(Rig& rig, std::size_t thread = 0, Protocol protocol = Protocol::kAuto);
+
+  // Sends bytes, and returns all that the session can answer without waiting.
+  std::string ask(std::string_view request);
+  // What has been answered since, if the session was woken or its time has come.
+  std::string poll();
+
+  bool waiting() const { return need_ == Session::Need::kWake; }
+  bool closed() const { return need_ == Session::Need::kClose; }
+  Session& session() { return session_; }
+  void wake() override { woken_ = true; }
+
+ private:
+  std::string run();
+
+  Rig& rig_;
+  std::atomic<bool> woken_ = false;
+  Session session_;
+  Session::Need need_ = Session::Need::kInput;
+  std::string input_;
+  Output output_;
+};
+
+}  // namespace memlease::testing
