@@ -23,6 +23,7 @@ class Classifier {
 
   Statement run() && {
     if (at({"set"}) && at({"statement"}, 1)) skip_past({"for"});
+    if (!at({"table", "tables"}, 1)) take({"analyze"});  // ANALYZE UPDATE runs the update.
     if (!done()) result_.verb = tokens_[next_].text;
 
     if (take({"commit", "rollback"})) {

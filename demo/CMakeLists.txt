@@ -1,0 +1,8 @@
+# The demo's scenarios and servers, which the tests use too. Included as "demo/x.hpp".
+memlease_layer(
+  SOURCES invalidator_process.cpp mariadb.cpp region.cpp scenarios.cpp shop.cpp
+  PUBLIC memlease_invalidator memlease_test_support fmt::fmt)
+add_dependencies(memlease_demo memlease)
+
+add_executable(memlease-demo main.cpp)
+target_link_libraries(memlease-demo PRIVATE memlease_demo)
