@@ -30,13 +30,13 @@ std::size_t Cleaner::find_next(Ref& ref, bool moves, std::span<Found> found) {
     Record& record = table_.item_at(ref);
     const std::size_t size = record.size();
     for (std::size_t line = 0; line < std::min(size, kReadAhead / 4); line += kCacheLine) {
-      __builtin_prefetch(record.bytes() + kReadAhead + line, 1);
+      prefetch_for_write(record.bytes() + kReadAhead + line);
     }
     ref += size;
     if (record.dead() || (record.is_chunk() && !moves)) continue;
     const std::uint64_t hash = record.is_chunk() ? static_cast<Chunk&>(record).hash
                                                  : table_.hash(static_cast<Item&>(record).key());
-    __builtin_prefetch(&table_.shard_of(hash), 1);
+    prefetch_for_write(&table_.shard_of(hash));
     if (moves) table_.index.home(hash).prefetch();
     found[count++] = {&record, hash};
   }

@@ -71,8 +71,8 @@ class Index {
       return {};
     }
     void prefetch() const {
-      __builtin_prefetch(buckets[0]);
-      __builtin_prefetch(buckets[1]);
+      memlease::prefetch(buckets[0]);
+      memlease::prefetch(buckets[1]);
     }
 
     Bucket* buckets[2];

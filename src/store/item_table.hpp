@@ -87,8 +87,8 @@ class ItemTable {
     constexpr std::size_t kAhead = 24;
     for (std::size_t i = 0; i < refs.size() + kAhead; ++i) {
       if (i < refs.size()) {
-        __builtin_prefetch(memory.data() + refs[i]);
-        __builtin_prefetch(memory.data() + refs[i] + sizeof(Item) + 32);
+        prefetch(memory.data() + refs[i]);
+        prefetch(memory.data() + refs[i] + sizeof(Item) + 32);
       }
       if (i >= kAhead) visit(item_at(refs[i - kAhead]));
     }

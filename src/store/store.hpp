@@ -51,15 +51,15 @@ class Store {
 
   // Two rounds of hints over a batch of keys let their cache misses overlap.
   void prefetch_buckets(std::uint64_t hash) {
-    __builtin_prefetch(&table_.shard_of(hash), 1);
+    prefetch_for_write(&table_.shard_of(hash));
     table_.index.home(hash).prefetch();
   }
   // Reads the index without its lock. What it finds is never used, only prefetched.
   void prefetch_item([[maybe_unused]] std::uint64_t hash) const {
 #if !defined(MEMLEASE_THREAD_SANITIZER)
     table_.index.home(hash).find([&](Index::Slot slot) {
-      __builtin_prefetch(table_.memory.data() + slot.ref());
-      __builtin_prefetch(table_.memory.data() + slot.ref() + kCacheLine);
+      prefetch(table_.memory.data() + slot.ref());
+      prefetch(table_.memory.data() + slot.ref() + kCacheLine);
       return false;
     });
 #endif
