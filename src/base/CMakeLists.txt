@@ -7,5 +7,6 @@ memlease_layer(
 target_include_directories(memlease_base SYSTEM PUBLIC ${xxhash_INCLUDE_DIRS})
 target_compile_definitions(memlease_base PUBLIC MEMLEASE_VERSION="${PROJECT_VERSION}")
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
-  target_compile_options(memlease_base PUBLIC -mprfchw) # A no-op on processors that lack it.
+  # Both run on any x86-64. GCC's generic tuning clears a Command with a slow `rep stos`.
+  target_compile_options(memlease_base PUBLIC -mprfchw $<$<CXX_COMPILER_ID:GNU>:-mtune=skylake>)
 endif()

@@ -12,7 +12,8 @@ namespace memlease {
 inline constexpr std::size_t kCacheLine = 64;
 inline constexpr std::size_t kMaxDigits = 20;
 
-// GCC deletes a loop that does nothing but prefetch, unless it is given something that it must keep.
+// GCC deletes a loop that does nothing but prefetch, unless it is given something that it must
+// keep.
 inline void prefetch(const void* place) {
   __builtin_prefetch(place);
   asm volatile("");

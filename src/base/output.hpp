@@ -16,7 +16,7 @@ class Output {
  public:
   std::size_t size() const { return text_.size() + pinned_bytes_; }
   bool empty() const { return size() == 0; }
-  std::size_t copied_bytes() const { return text_.size(); }
+  std::string_view copied() const { return text_.bytes(); }
   std::size_t heap_bytes() const { return text_.capacity() + splices_.capacity() * sizeof(Splice); }
   bool holds_pins() const { return pinned_bytes_ != 0; }
 

@@ -33,14 +33,16 @@ class alignas(64) Executor {
     observed_ = cache_.prefix_stats.enabled() || cache_.watchers.wanted(~0U);
   }
 
-  // Hashes the keys, and starts fetching the memory that they will need.
+  // Hashes the keys, and starts fetching their buckets.
   void prepare(std::span<Command> commands) {
     for (Command& command : commands) {
       if (!command.has_key()) continue;
       command.hash = store_.table().hash(command.key);
       store_.prefetch_buckets(command.hash);
     }
-    if (commands.size() == 1) return;
+  }
+  // Starts fetching the items of prepared commands, best done some commands before they run.
+  void prefetch_items(std::span<const Command> commands) const {
     for (const Command& command : commands) store_.prefetch_item(command.hash);
   }
 

@@ -14,6 +14,9 @@ constexpr std::size_t kReadSize = 64 * 1024;
 // For a connection that has not authenticated, when buffers are tight, and around a large value.
 constexpr std::size_t kSmallSize = 2 * 1024;
 constexpr std::size_t kMaxReadAhead = 4 * 1024 * 1024;
+constexpr std::size_t kGroupInput = 16 * 1024;
+constexpr std::size_t kMaxCopiedBacklog = 20 * 1024;
+constexpr std::size_t kMaxDeferredReply = 8 * 1024;
 constexpr std::size_t kMaxPieces = 64;
 constexpr Duration kHandshakeTimeout = std::chrono::seconds(10);
 // A transfer that moves less than this counts as stalled.
@@ -31,6 +34,15 @@ void announce(Cache& cache, int socket, std::string_view type, std::string_view 
 }
 
 }  // namespace
+
+void ConnectionContext::begin_group() {
+  inbox.clear();
+  outbox.clear();
+  // Each connection's input points into the inbox, so that must not grow in mid-group.
+  inbox.prepare(kGroupInput + kMaxCopiedBacklog + kReadSize);
+}
+
+bool ConnectionContext::group_is_full() const { return inbox.size() >= kGroupInput; }
 
 Connection::Connection(ConnectionContext& context, Waker& waker, std::unique_ptr<Stream> stream,
                        Protocol protocol, bool secure)
@@ -57,15 +69,6 @@ Connection::Next Connection::close(std::string_view reason) {
   return {.close = true};
 }
 
-Connection::Next Connection::take_turn() {
-  if (greeting_) [[unlikely]] {
-    if (const std::optional<Next> next = greet()) return *next;
-  }
-  const Next next = transfer();
-  if (buffered_ != 0 || unsent_ || backlog_.capacity() != 0) settle_buffers();
-  return next;
-}
-
 std::optional<Connection::Next> Connection::greet() {
   const Stream::State state = stream_->handshake();
   const Time deadline = last_active() + kHandshakeTimeout;
@@ -82,34 +85,23 @@ std::optional<Connection::Next> Connection::greet() {
   return std::nullopt;
 }
 
-Connection::Next Connection::transfer() {
+void Connection::receive() {
+  if (greeting_ && (outcome_ = greet())) [[unlikely]]
+    return;
   if (unsent_ && !session_.holds_output()) [[unlikely]] {
-    if (!send(*unsent_)) return close("error");
-    if (!unsent_->empty()) return read_ahead() ? plan() : close("error");
-    unsent_.reset();
+    if (!send_replies()) outcome_ = close("error");
+    if (outcome_ || unsent_) return;
   }
-  if (need_ == Session::Need::kClose) return close("normal");
-
-  std::string_view input = backlog_.bytes();
-  if (need_ == Session::Need::kInput) {
-    if (!readable_ || ended_) return plan();
-    if (!receive(input)) return close("error");
-    if (input.size() == backlog_.size() && !awaiting_upload_) return plan();
+  input_ = backlog_.bytes();
+  if (need_ != Session::Need::kInput) {
+    runs_ = need_ != Session::Need::kClose;
+  } else if (readable_ && !ended_ && !read()) {
+    outcome_ = close("error");
   }
-  Output& output = unsent_ ? *unsent_ : context_.output;
-  run(input, output);
-  if (!session_.holds_output() && !send(output)) return close("error");
-  if (!context_.output.empty()) [[unlikely]] {
-    unsent_ = std::make_unique<Output>(context_.output.take_rest());
-    if (!session_.holds_output() && !read_ahead()) return close("error");
-  } else if (output.empty()) {
-    unsent_.reset();
-  }
-  return plan();
 }
 
-// Reads into the session's upload if it has one, and then behind a copy of the backlog.
-bool Connection::receive(std::string_view& input) {
+// Reads into the session's upload if it has one, and then behind the backlog.
+bool Connection::read() {
   std::array<iovec, kMaxPieces> pieces;
   const std::size_t windows =
       backlog_.empty() ? session_.upload_window(std::span(pieces).first(kMaxPieces - 1)).size() : 0;
@@ -118,9 +110,10 @@ bool Connection::receive(std::string_view& input) {
 
   const bool small = awaiting_upload_ || tight() || !session_.authenticated();
   const std::size_t room = small ? kSmallSize : kReadSize;
-  Buffer& buffer = context_.input;
-  buffer.clear();
-  buffer.append(backlog_.bytes());
+  const bool shares = backlog_.size() <= kMaxCopiedBacklog;
+  Buffer& buffer = shares ? context_.inbox : backlog_;
+  const std::size_t offset = shares ? buffer.size() : 0;
+  if (shares) buffer.append(backlog_.bytes());
   char* const start = buffer.prepare(room);
   pieces[windows] = {start, room};
 
@@ -128,32 +121,67 @@ bool Connection::receive(std::string_view& input) {
   const std::size_t uploaded = std::min(size, window_size);
   if (uploaded != 0) session_.uploaded(uploaded);
   buffer.commit(start + (size - uploaded));
-  input = buffer.bytes();
+  input_ = buffer.bytes().substr(offset);
   executor_.stats()["bytes_read"].add(size);
   note_progress(size);
   // After a hang-up no further event will come, so read on until the end shows.
   readable_ = state == Stream::State::kReady || (hung_up_ && size != 0);
   ended_ = state == Stream::State::kEnded;
+  runs_ = size != 0 && state != Stream::State::kFailed;
   return state != Stream::State::kFailed;
 }
 
-void Connection::run(std::string_view input, Output& output) {
+void Connection::run() {
+  if (!std::exchange(runs_, false)) return;
+  Output& output = unsent_ ? *unsent_ : context_.output;
   Session::OutputLimits limits;
   if (tight() || !session_.authenticated()) [[unlikely]]
     limits = {kSmallSize, kReadSize};
-  const Session::Step step = session_.run(input, output, limits);
+  const Session::Step step = session_.run(input_, output, limits);
   need_ = step.need;
   awaiting_upload_ = session_.uploading();
   last_active_.store(executor_.now(), std::memory_order_relaxed);
   if (context_.times_service) {
     executor_.stats().service_time.record(executor_.cache().clock.now() - executor_.now());
   }
-  if (input.data() == backlog_.bytes().data()) {
+  if (input_.data() == backlog_.bytes().data()) {
     backlog_.consume(step.used);
   } else {
     backlog_.clear();
-    backlog_.append(input.substr(step.used));
+    backlog_.append(input_.substr(step.used));
   }
+
+  if (unsent_ || output.holds_pins() || output.size() > kMaxDeferredReply) {
+    if (!send_replies()) outcome_ = close("error");
+    return;
+  }
+  outbox_start_ = context_.outbox.size();
+  outbox_size_ = output.size();
+  context_.outbox.append(output.copied());
+  output.consume(outbox_size_);
+}
+
+Connection::Next Connection::finish() {
+  if (outbox_size_ != 0) {
+    context_.output.append(
+        context_.outbox.bytes().substr(outbox_start_, std::exchange(outbox_size_, 0)));
+    if (!send_replies()) outcome_ = close("error");
+  }
+  const Next next = outcome_ ? *std::exchange(outcome_, std::nullopt) : plan();
+  if (buffered_ != 0 || unsent_ || backlog_.capacity() != 0) settle_buffers();
+  return next;
+}
+
+// Sends what it can, and keeps the rest in `unsent_`.
+bool Connection::send_replies() {
+  Output& output = unsent_ ? *unsent_ : context_.output;
+  if (!session_.holds_output() && !send(output)) return false;
+  if (output.empty()) [[likely]] {
+    unsent_.reset();
+    return true;
+  }
+  if (!unsent_) unsent_ = std::make_unique<Output>(output.take_rest());
+  return session_.holds_output() || read_ahead();
 }
 
 bool Connection::send(Output& output) {

@@ -19,8 +19,13 @@ struct ConnectionContext {
   std::size_t
       buffer_budget;  // Past this much in their own buffers, connections move less at a time.
   std::size_t buffered = 0;
-  Buffer input{};
   Output output{};
+  // The input and the short replies of the group that is taking its turn.
+  Buffer inbox{};
+  Buffer outbox{};
+
+  void begin_group();
+  bool group_is_full() const;
 };
 
 // Carries bytes between a stream and a session, a turn at a time.
@@ -41,8 +46,17 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
 
   void note_event(bool hung_up);
-  // At most one read, one run of the session and its replies.
-  Next take_turn();
+
+  // A turn is these, in order: at most one read, one run of the session, and its replies. A group
+  // of connections takes each step together, which keeps that step's code in the processor's
+  // caches.
+  void receive();
+  void parse(Batch& batch) {
+    if (runs_) session_.parse_ahead(input_, batch);
+  }
+  void prefetch() const { session_.prefetch_ahead(); }
+  void run();
+  Next finish();
 
   // Any thread may call these.
   int descriptor() const { return stream_->descriptor(); }
@@ -50,13 +64,12 @@ class Connection {
   std::string_view state() const { return state_.load(std::memory_order_relaxed); }
 
  private:
-  Next transfer();
   std::optional<Next> greet();
   // These return whether the connection is still usable.
-  bool receive(std::string_view& input);
+  bool read();
+  bool send_replies();
   bool send(Output& output);
   bool read_ahead();
-  void run(std::string_view input, Output& output);
   Next plan();
   bool check_stall(Next& next, Time now);
   void note_progress(std::size_t bytes);
@@ -72,6 +85,13 @@ class Connection {
   std::unique_ptr<Output> unsent_;
   std::size_t buffered_ = 0;  // This one's part of ConnectionContext::buffered.
   Session::Need need_ = Session::Need::kInput;
+  // Of the current turn.
+  bool runs_ = false;
+  std::string_view input_;
+  std::size_t outbox_start_ = 0;
+  std::size_t outbox_size_ = 0;
+  std::optional<Next> outcome_;
+
   bool greeting_;
   bool readable_ = true;
   bool hung_up_ = false;

@@ -1,6 +1,7 @@
 #include "net/stream.hpp"
 
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 namespace memlease {
 namespace {
@@ -27,16 +28,21 @@ msghdr message_of(std::span<iovec> pieces) {
 
 }  // namespace
 
+// The usual calls skip libc's wrappers, which spend atomic operations on thread cancellation.
 Stream::Transfer Stream::read(std::span<iovec> into) {
   if (into.size() == 1)
-    return outcome(recv(descriptor(), into[0].iov_base, into[0].iov_len, 0), into);
+    return outcome(
+        syscall(SYS_recvfrom, descriptor(), into[0].iov_base, into[0].iov_len, 0, nullptr, nullptr),
+        into);
   msghdr message = message_of(into);
   return outcome(recvmsg(descriptor(), &message, 0), into);
 }
 
 Stream::Transfer Stream::write(std::span<iovec> from) {
   if (from.size() == 1) {
-    return outcome(send(descriptor(), from[0].iov_base, from[0].iov_len, MSG_NOSIGNAL), from);
+    return outcome(syscall(SYS_sendto, descriptor(), from[0].iov_base, from[0].iov_len,
+                           MSG_NOSIGNAL, nullptr, 0),
+                   from);
   }
   const msghdr message = message_of(from);
   return outcome(sendmsg(descriptor(), &message, MSG_NOSIGNAL), from);

@@ -82,11 +82,7 @@ void Worker::run() {
 
     // Those that ask for another turn get it after the next look at the sockets.
     List<Ready> round = std::move(ready_);
-    while (!round.empty()) {
-      Member& member = round.front();
-      round.pop_front();
-      serve(member);
-    }
+    while (!round.empty()) serve_group(round);
   }
 }
 
@@ -136,8 +132,25 @@ void Worker::make_ready(Member& member) {
   if (!member.ListHook<Ready>::is_linked()) ready_.push_back(member);
 }
 
-void Worker::serve(Member& member) {
-  const Connection::Next next = member.connection->take_turn();
+void Worker::serve_group(List<Ready>& round) {
+  std::array<Member*, kMaxGroup> group;
+  std::size_t size = 0;
+  context_.begin_group();
+  for (; size < group.size() && !round.empty() && !context_.group_is_full(); ++size) {
+    group[size] = &round.front();
+    round.pop_front();
+    group[size]->connection->receive();
+  }
+  for (std::size_t i = 0; i < size; ++i) group[i]->connection->parse(batches_[i]);
+  group[0]->connection->prefetch();
+  for (std::size_t i = 0; i < size; ++i) {
+    if (i + 1 < size) group[i + 1]->connection->prefetch();
+    group[i]->connection->run();
+  }
+  for (std::size_t i = 0; i < size; ++i) follow(*group[i], group[i]->connection->finish());
+}
+
+void Worker::follow(Member& member, const Connection::Next& next) {
   if (next.close) return remove(member);
   if (next.again) make_ready(member);
   if (next.deadline < member.deadline) {  // A later one waits for the timer that is set.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <boost/intrusive/list.hpp>
 #include <boost/intrusive/set.hpp>
@@ -45,6 +46,8 @@ class Worker {
                                        boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
   using TimerHook =
       boost::intrusive::set_base_hook<boost::intrusive::link_mode<boost::intrusive::auto_unlink>>;
+  static constexpr std::size_t kMaxGroup = 16;
+
   struct All;
   struct Ready;
   struct Woken;
@@ -68,7 +71,8 @@ class Worker {
   void take_mail();
   void fire_timers();
   void make_ready(Member& member);
-  void serve(Member& member);
+  void serve_group(List<Ready>& round);
+  void follow(Member& member, const Connection::Next& next);
   bool watch(Member& member, int operation);
   void remove(Member& member);
   void ring();
@@ -79,6 +83,7 @@ class Worker {
   Descriptor epoll_;
   Descriptor doorbell_;
   List<Ready> ready_;
+  std::array<Batch, kMaxGroup> batches_;
   boost::intrusive::multiset<Member, boost::intrusive::constant_time_size<false>> timers_;
   bool running_ = true;
 

@@ -19,6 +19,7 @@ class Batch {
   static constexpr std::size_t kMaxWaitBytes = 128 * 1024;
 
   void clear() {
+    if (commands_.size() > 2 * kSize) commands_ = std::vector<Command>();
     commands_.clear();
     if (!decoded_keys_.empty()) decoded_keys_.clear();
   }

@@ -6,9 +6,18 @@
 #include "session/admin.hpp"
 
 namespace memlease {
+namespace {
+
+// How many commands before its turn an item is fetched.
+constexpr std::size_t kPrefetchDistance = 12;
+
+std::span<Command> first_few(std::span<Command> commands) {
+  return commands.first(std::min(commands.size(), kPrefetchDistance));
+}
+
+}  // namespace
 
 struct Session::Text {
-  static text::Parser& parser(Session& session) { return session.text_parser_; }
   static constexpr std::string_view kBodyEnd = text::Parser::kBodyEnd;
   static constexpr auto encode = text::encode;
   static constexpr auto stats = admin::text_stats;
@@ -16,8 +25,7 @@ struct Session::Text {
 };
 
 struct Session::Binary {
-  static binary::Parser parser(Session& /*session*/) { return {}; }
-  static constexpr std::string_view kBodyEnd = binary::Parser::kBodyEnd;
+  static constexpr std::string_view kBodyEnd{};
   static constexpr auto encode = binary::encode;
   static constexpr auto stats = admin::binary_stats;
   static constexpr auto kAuthenticate = &AuthGate::answer_binary;
@@ -64,11 +72,35 @@ std::span<iovec> Session::upload_window(std::span<iovec> pieces) const {
 void Session::uploaded(std::size_t size) { body_->upload->advance(size); }
 void Session::abandon_upload() { body_->fail(); }
 
+Session::Parsed Session::parse(std::string_view input, Batch& batch) const {
+  const ParseLimits limits{gate_.open() ? executor_.cache().store.table().geometry.max_inline_value
+                                        : AuthGate::kMaxCredentials,
+                           gate_.open()};
+  Parsed parsed{.text_parser = text_parser_};
+  batch.clear();
+  parsed.size = protocol_ == Protocol::kText ? parsed.text_parser.parse(input, limits, batch)
+                                             : binary::parse(input, limits, batch);
+  parsed.commands = batch.commands();
+  executor_.prepare(parsed.commands);
+  return parsed;
+}
+
+void Session::parse_ahead(std::string_view input, Batch& batch) {
+  const bool between_requests = !closing_ && !task_ && !body_ && skipping_ == 0 && !holds_output();
+  if (between_requests && protocol_ != Protocol::kAuto && !input.empty()) {
+    parsed_ahead_ = parse(input, batch);
+  }
+}
+
+void Session::prefetch_ahead() const {
+  if (parsed_ahead_) executor_.prefetch_items(first_few(parsed_ahead_->commands));
+}
+
 Session::Step Session::run(std::string_view input, Output& output, const OutputLimits& limits) {
   executor_.begin();
   if (protocol_ == Protocol::kAuto) {
     if (input.empty()) return {0, Need::kInput};
-    protocol_ = binary::Parser::recognizes(input[0]) ? Protocol::kBinary : Protocol::kText;
+    protocol_ = binary::recognizes(input[0]) ? Protocol::kBinary : Protocol::kText;
   }
   std::string_view rest = input;
   Need need = Need::kTurn;  // Replies that were held go out before more are added.
@@ -125,31 +157,27 @@ Session::Need Session::run_as(std::string_view& input, Output& output, const Out
 template <typename Dialect>
 Session::Stop Session::run_batch(std::string_view& input, Output& output,
                                  const OutputLimits& limits) {
-  auto&& parser = Dialect::parser(*this);
-  const auto parser_at_start = parser;
   const bool trusted = gate_.open();
-  const ParseLimits parse_limits{trusted ? executor_.cache().store.table().geometry.max_inline_value
-                                         : AuthGate::kMaxCredentials,
-                                 trusted};
-  context_.batch.clear();
-  const std::size_t parsed = parser.parse(input, parse_limits, context_.batch);
-  if (parsed == 0) return Need::kInput;
-  const std::span<Command> commands = context_.batch.commands();
-  executor_.prepare(commands);
+  const Parsed parsed = parsed_ahead_ ? *parsed_ahead_ : parse(input, context_.batch);
+  const std::span<Command> commands = parsed.commands;
+  if (!parsed_ahead_ && commands.size() > 1) executor_.prefetch_items(first_few(commands));
+  parsed_ahead_.reset();
+  if (parsed.size == 0) return Need::kInput;
 
   // Stops before `commands[next]`, which will be parsed again.
   const auto stop_at = [&](std::size_t next, Stop stop) {
-    if (next == 0) {
-      parser = parser_at_start;
-    } else {
-      parser.rewind_to_after(commands[next - 1]);
+    if (next != 0) {
+      if constexpr (std::is_same_v<Dialect, Text>) text_parser_.rewind_to_after(commands[next - 1]);
       input.remove_prefix(commands[next - 1].end);
     }
     return stop;
   };
   for (std::size_t i = 0; i < commands.size(); ++i) {
     const Command& command = commands[i];
-    if (output.copied_bytes() >= limits.copied || output.size() >= limits.total) [[unlikely]] {
+    if (i + kPrefetchDistance < commands.size()) {
+      executor_.prefetch_items(commands.subspan(i + kPrefetchDistance, 1));
+    }
+    if (output.copied().size() >= limits.copied || output.size() >= limits.total) [[unlikely]] {
       return stop_at(i, Need::kTurn);
     }
     if (trusted && command.has_key() && !command.has(Command::kBodyFollows)) [[likely]] {
@@ -167,7 +195,8 @@ Session::Stop Session::run_batch(std::string_view& input, Output& output,
       if (i + 1 < commands.size()) return stop_at(i + 1, Need::kTurn);
     }
   }
-  input.remove_prefix(parsed);
+  text_parser_ = parsed.text_parser;
+  input.remove_prefix(parsed.size);
   return std::nullopt;
 }
 

@@ -47,6 +47,11 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
+  // Optional, and in this order, just before a run() with the same input. Doing each for several
+  // sessions in turn lets their cache misses overlap. `batch` must last until that run.
+  void parse_ahead(std::string_view input, Batch& batch);
+  void prefetch_ahead() const;
+
   Step run(std::string_view input, Output& output, const OutputLimits& limits);
   Time wake_at() const { return wake_at_; }
   // If so, the output must not be sent before the next run.
@@ -70,9 +75,16 @@ class Session {
   struct Text;
   struct Binary;
   struct Body;
+  // A batch, the bytes that it came from, and the parser as it was after them.
+  struct Parsed {
+    std::span<Command> commands;
+    std::size_t size = 0;
+    text::Parser text_parser;
+  };
   // Nothing if the session can go on.
   using Stop = std::optional<Need>;
 
+  Parsed parse(std::string_view input, Batch& batch) const;
   template <typename Dialect>
   Need run_as(std::string_view& input, Output& output, const OutputLimits& limits);
   template <typename Dialect>
@@ -89,6 +101,7 @@ class Session {
   Client client_;
   AuthGate gate_;
   text::Parser text_parser_;
+  std::optional<Parsed> parsed_ahead_;
   Protocol protocol_;
   bool closing_ = false;
   Time wake_at_ = kNever;
