@@ -89,7 +89,10 @@ void Connection::receive() {
   if (greeting_ && (outcome_ = greet())) [[unlikely]]
     return;
   if (unsent_ && !session_.holds_output()) [[unlikely]] {
+    const std::size_t owed = unsent_->size();
     if (!send_replies()) outcome_ = close("error");
+    if (!unsent_ || unsent_->size() != owed)  // A slow download is not idleness.
+      last_active_.store(executor_.cache().clock.now(), std::memory_order_relaxed);
     if (outcome_ || unsent_) return;
   }
   input_ = backlog_.bytes();
