@@ -97,6 +97,7 @@ void write_port_file(const std::vector<Server::Address>& addresses) {
 
 void run_daemon(const Options& options) {
   std::signal(SIGPIPE, SIG_IGN);
+  process::occupy_standard_streams();
   std::optional<process::Detachment> detachment;
   if (options.daemonize) detachment.emplace();
   const log::Background log_writer;

@@ -32,6 +32,13 @@ rlim_t raise_limit(decltype(RLIMIT_NOFILE) resource, rlim_t wanted) {
 
 }  // namespace
 
+void occupy_standard_streams() {
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    // A new descriptor takes the lowest free number.
+    if (fcntl(stream, F_GETFD) < 0) check_call(open("/dev/null", O_RDWR), "cannot open /dev/null");
+  }
+}
+
 Detachment::Detachment() {
   std::array<int, 2> ends{};
   check_call(pipe2(ends.data(), O_CLOEXEC), "cannot make a pipe");

@@ -8,6 +8,10 @@
 // What a daemon does to its own process. Each throws std::runtime_error if it cannot.
 namespace memlease::process {
 
+// Opens /dev/null in place of any that is closed, so that the log cannot go to a socket or a file
+// that is given its number.
+void occupy_standard_streams();
+
 // Forks. The parent stays until the child calls finish() or exits, and then exits likewise.
 // Make it before any thread.
 class Detachment {
