@@ -33,6 +33,12 @@ class alignas(64) Executor {
     observed_ = cache_.prefix_stats.enabled() || cache_.watchers.wanted(~0U);
   }
 
+  // Call it after running the input. The last result's value may pin item memory until then.
+  void end() {
+    if (answer_value_) [[unlikely]]
+      answer_value_.reset();
+  }
+
   // Hashes the keys, and starts fetching their buckets.
   void prepare(std::span<Command> commands) {
     for (Command& command : commands) {

@@ -107,6 +107,7 @@ Session::Step Session::run(std::string_view input, Output& output, const OutputL
   if (!holds_output()) [[likely]] {
     need = protocol_ == Protocol::kText ? run_as<Text>(rest, output, limits)
                                         : run_as<Binary>(rest, output, limits);
+    executor_.end();
   }
   if (holds_output() && !peer_caught_up()) [[unlikely]] {
     need = Need::kWake;
