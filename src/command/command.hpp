@@ -9,6 +9,13 @@ namespace memlease {
 
 inline constexpr std::size_t kMaxKeySize = 250;
 
+// Any negative lifetime is -1. Some clients, such as libmemcached, send one as 32 unsigned bits.
+inline std::int64_t normal_exptime(std::int64_t exptime) {
+  constexpr std::int64_t kWrap = std::int64_t{1} << 32;
+  constexpr std::int64_t kMostNegative = 30 * 24 * 3600;
+  return exptime < 0 || (exptime >= kWrap - kMostNegative && exptime < kWrap) ? -1 : exptime;
+}
+
 // What a request asks for, whichever protocol spelled it.
 enum class Op : std::uint8_t {
   kGet,  // Also touch and the meta get.

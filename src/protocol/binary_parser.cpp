@@ -27,16 +27,17 @@ Status check_shape(const Header& header, const Opcode& opcode) {
 void read_extras(const char* extras, Command& command) {
   if (command.op == Op::kPut) {
     command.flags = load<Big32>(extras);
-    command.exptime = load<Big32>(extras + 4);
+    command.exptime = normal_exptime(load<Big32>(extras + 4));
   } else if (command.op == Op::kArithmetic) {
     command.amount = load<Big64>(extras);
     command.initial = load<Big64>(extras + 8);
-    command.create_exptime = load<Big32>(extras + 16);
-    if (command.create_exptime != kDoNotCreate) command.options |= Command::kCreate;
+    const std::uint32_t exptime = load<Big32>(extras + 16);
+    command.create_exptime = normal_exptime(exptime);
+    if (exptime != kDoNotCreate) command.options |= Command::kCreate;
   } else if (command.op == Op::kLeaseWait) {
     command.amount = load<Big32>(extras);
   } else {
-    command.exptime = load<Big32>(extras);
+    command.exptime = normal_exptime(load<Big32>(extras));
   }
 }
 

@@ -29,7 +29,7 @@ enum Verb : std::uint8_t {
 
 inline bool parse_exptime(std::string_view word, std::int64_t& exptime) {
   if (!parse_number(word, exptime)) return false;
-  exptime = exptime < 0 ? -1 : exptime;
+  exptime = normal_exptime(exptime);
   return true;
 }
 
