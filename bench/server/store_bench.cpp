@@ -18,6 +18,7 @@ void on_random_keys(benchmark::State& state, testing::Rig& rig, std::uint64_t fi
   testing::Peer peer(rig, thread);
   Client client{.waker = peer};
   Executor& executor = rig.context(thread).executor;
+  Prefetcher prefetcher(rig.cache.store);
   std::vector<Command> batch(kDepth, {.op = op, .value = kValue, .body_size = kValue.size()});
   std::size_t next = 0;
   while (state.KeepRunningBatch(kDepth)) {
@@ -25,9 +26,12 @@ void on_random_keys(benchmark::State& state, testing::Rig& rig, std::uint64_t fi
       command.key = std::string_view(keys).substr(next++ % kKeys * key_size, key_size);
     }
     executor.begin();
-    executor.prepare(batch);
-    executor.prefetch_items(batch);
-    for (const Command& command : batch) act(executor, client, command);
+    prefetcher.clear();
+    prefetcher.add(batch);
+    for (std::size_t i = 0; i < batch.size(); ++i) {
+      prefetcher.reach(i);
+      act(executor, client, batch[i]);
+    }
     client.unsent_grants.clear();
   }
   state.SetItemsProcessed(state.iterations());

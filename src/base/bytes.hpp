@@ -4,6 +4,7 @@
 #include <concepts>
 #include <cstdint>
 #include <cstring>
+#include <limits>
 #include <string_view>
 
 // Reading and writing raw bytes. Each put_ function returns the end of what it wrote.
@@ -67,24 +68,48 @@ char* put_literal(char* to, const char (&text)[N]) {
   return to + N - 1;
 }
 
+template <std::integral T>
+[[gnu::noinline]] char* put_long_number(char* to, T number) {
+  return std::to_chars(to, to + kMaxDigits, number).ptr;
+}
+
 // Needs room for kMaxDigits.
 template <std::integral T>
-char* put_number(char* to, T number) {
+[[gnu::always_inline]] inline char* put_number(char* to, T number) {
   if (number >= 0 && number < 100) {
     if (number >= 10) *to++ = static_cast<char>('0' + number / 10);
     *to++ = static_cast<char>('0' + number % 10);
     return to;
   }
-  return std::to_chars(to, to + kMaxDigits, number).ptr;
+  return put_long_number(to, number);
+}
+
+template <std::integral T>
+[[gnu::noinline]] bool parse_long_number(std::string_view text, T& number) {
+  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  return error == std::errc{} && stop == end;
 }
 
 // Accepts all of `text` as a decimal number that fits T, or nothing.
 template <std::integral T>
 bool parse_number(std::string_view text, T& number) {
-  if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc{} && stop == end;
+  // Most numbers are too short to overflow.
+  if (!text.empty() && text.size() <= std::numeric_limits<T>::digits10) {
+    std::uint64_t sum = 0;
+    bool all_digits = true;
+    for (const char character : text) {
+      const auto digit = static_cast<unsigned char>(character - '0');
+      all_digits &= digit <= 9;
+      sum = sum * 10 + digit;
+    }
+    if (all_digits) [[likely]] {
+      number = static_cast<T>(sum);
+      return true;
+    }
+  }
+  return parse_long_number(text, number);
 }
 
 }  // namespace memlease

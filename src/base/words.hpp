@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <string_view>
@@ -30,13 +31,15 @@ inline std::uint32_t match_16(const void* bytes, char wanted) {
 
 // The first `wanted` in [from, end), or `end`. Memory up to `readable` may be read.
 inline const char* find_byte(const char* from, const char* end, const char* readable, char wanted) {
-  for (; from < end && readable - from >= 16; from += 16) {
-    if (const std::uint32_t mask = match_16(from, wanted)) {
-      return std::min(from + std::countr_zero(mask), end);
-    }
+  if (readable - from >= 32) [[likely]] {
+    const std::uint64_t found = match_16(from, wanted) | match_16(from + 16, wanted) << 16;
+    from += std::countr_zero(found | std::uint64_t{1} << 32);
+    if (found != 0 || from >= end) [[likely]]
+      return std::min(from, end);
   }
-  while (from < end && *from != wanted) ++from;
-  return std::min(from, end);
+  const void* found =
+      from == end ? nullptr : std::memchr(from, wanted, static_cast<std::size_t>(end - from));
+  return found != nullptr ? static_cast<const char*>(found) : end;
 }
 
 // Splits a line at runs of spaces.
@@ -54,12 +57,14 @@ class Words {
 
   // Empty once the line is used up.
   std::string_view next() {
-    const char* start = at_;
-    at_ = find_byte(at_, end_, readable_, ' ');
-    const std::string_view word(start, at_);
+    const char* const start = at_;
+    const char* const stop = word_end();
+    at_ = stop + (stop != end_ ? 1 : 0);
     skip_spaces();
-    return word;
+    return {start, stop};
   }
+
+  std::string_view peek() const { return {at_, word_end()}; }
 
   std::vector<std::string_view> all() {
     std::vector<std::string_view> words;
@@ -68,8 +73,10 @@ class Words {
   }
 
  private:
+  const char* word_end() const { return find_byte(at_, end_, readable_, ' '); }
   void skip_spaces() {
-    while (at_ != end_ && *at_ == ' ') ++at_;
+    while (at_ != end_ && *at_ == ' ') [[unlikely]]
+      ++at_;
   }
 
   const char* at_;

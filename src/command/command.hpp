@@ -66,6 +66,7 @@ struct Command {
     kBase64Key = 1U << 13,  // The key was sent, and is echoed, in base64.
     kCloses = 1U << 14,     // The connection closes after the reply.
     kBodyFollows = 1U << 15,  // `body_size` bytes of value follow, and are not in `value`.
+    kWantsAges = 1U << 19,    // The reply needs `seconds_left` or `seconds_idle`.
     // Meta flags act in the order that they are written.
     kReportBeforeTouch = 1U << 16,
     kReportBeforeCreate = 1U << 17,

@@ -87,21 +87,6 @@ bool Executor::pause_for_memory(Room room, Client& client) {
   return true;
 }
 
-Time Executor::expiry_for(std::int64_t exptime) const {
-  constexpr std::int64_t kLongestRelative = 30 * 24 * 3600;
-  constexpr std::int64_t kLatest = std::int64_t{1} << 40;  // Keeps microseconds within range.
-  if (exptime == 0) return kNever;
-  if (exptime <= kLongestRelative) return now_ + std::chrono::seconds(exptime);
-  return now_ + (std::chrono::seconds(std::min(exptime, kLatest)) - cache_.clock.unix_now());
-}
-
-Attributes Executor::new_attributes(const Command& command, Time expires) const {
-  Attributes attributes{.flags = command.flags, .expires = expires};
-  if (options_.gutter_ttl) attributes.cap = now_ + *options_.gutter_ttl;
-  if (command.has(Command::kOwnCas)) attributes.cas = command.new_cas;
-  return attributes;
-}
-
 // For a write that builds on the old value, and so is no newer than it.
 Attributes Executor::kept_attributes(const Command& command, const Item& item) const {
   Attributes attributes = new_attributes(command, item.expires());

@@ -31,6 +31,7 @@ class alignas(64) Executor {
     now_ = cache_.clock.now();
     cache_.flush_if_due(now_);
     observed_ = cache_.prefix_stats.enabled() || cache_.watchers.wanted(~0U);
+    plain_reads_ = !observed_ && !auto_lease_ && !cache_.warm_up.active();
   }
 
   // Call it after running the input. The last result's value may pin item memory until then.
@@ -39,24 +40,16 @@ class alignas(64) Executor {
       answer_value_.reset();
   }
 
-  // Hashes the keys, and starts fetching their buckets.
-  void prepare(std::span<Command> commands) {
-    for (Command& command : commands) {
-      if (!command.has_key()) continue;
-      command.hash = store_.table().hash(command.key);
-      store_.prefetch_buckets(command.hash);
-    }
-  }
-  // Starts fetching the items of prepared commands, best done some commands before they run.
-  void prefetch_items(std::span<const Command> commands) const {
-    for (const Command& command : commands) store_.prefetch_item(command.hash);
-  }
-
-  // Runs the first of `commands`, which has a key; the others are those behind it in its batch.
-  // The result's value is valid while the returned lock lives, and until the next call. If the
-  // command must wait, it sets `client.paused_until` instead. A put's value is `upload`, if given.
+  // Runs the first of `commands`, which has a key and its hash; the others are those behind it in
+  // its batch. The result's value is valid while the returned lock lives, and until the next call.
+  // If the command must wait, it sets `client.paused_until` instead. A put's value is `upload`, if
+  // given.
   [[nodiscard]] ShardLock execute(std::span<const Command> commands, Client& client, Result& result,
                                   Upload* upload = nullptr);
+  // A short cut past execute(), for a read that changes nothing and ends in a plain hit or miss. It
+  // calls `reply(result)`, or returns false having done nothing. `home` may be out of date.
+  template <typename Reply>
+  bool try_plain_read(const Command& command, const Index::Home& home, Reply reply);
   void flush(const Command& command, Result& result);
   void disconnect(Client& client);
 
@@ -97,8 +90,8 @@ class alignas(64) Executor {
     return command.has(Command::kMeta) && item->kind() != ItemKind::kDeleted ? item : nullptr;
   }
   std::uint64_t shown_cas(std::uint64_t cas) const { return options_.use_cas ? cas : 0; }
-  Time expiry_for(std::int64_t exptime) const;
-  Attributes new_attributes(const Command& command, Time expires) const;
+  inline Time expiry_for(std::int64_t exptime) const;
+  inline Attributes new_attributes(const Command& command, Time expires) const;
   Attributes kept_attributes(const Command& command, const Item& item) const;
   // Calls `attempt(key)` until it is done. Fails if no room can be made.
   template <typename Try>
@@ -111,10 +104,10 @@ class alignas(64) Executor {
   ShardLock get(const Command& command, Client& client, Result& result);
   ShardLock get_or_create(const Command& command, Client& client, Result& result);
   void report_hit(KeyHandle& key, const Command& command, Client& client, Result& result);
-  void report_item(KeyHandle& key, const Command& command, Result& result) const;
+  inline void report_item(const Item& item, const Command& command, Result& result) const;
   bool report_answer(const Answer& answer, const Command& command, Result& result);
   void report_miss(KeyHandle& key, const Command& command, Client& client, Result& result);
-  void count_read(const Command& command, const Result& result);
+  inline void count_read(const Command& command, const Result& result);
   void touch(KeyHandle& key, const Command& command, Client& client, Result& result);
   void announce_touch(KeyHandle& key, const Command& command, Client& client);
   void claim_refresh(Item& item, const Command& command, Time expires, Result& result) const;
@@ -175,11 +168,86 @@ class alignas(64) Executor {
   const bool auto_lease_;
   Time now_{};
   bool observed_ = false;
+  bool plain_reads_ = false;
   std::size_t remembered_misses_ = 0;
   // What a result's value may point into.
   std::shared_ptr<const SharedValue> answer_value_;
   char digits_[kMaxDigits] = {};
 };
+
+Time Executor::expiry_for(std::int64_t exptime) const {
+  constexpr std::int64_t kLongestRelative = 30 * 24 * 3600;
+  constexpr std::int64_t kLatest = std::int64_t{1} << 40;  // Keeps microseconds within range.
+  if (exptime == 0) return kNever;
+  if (exptime <= kLongestRelative) return now_ + std::chrono::seconds(exptime);
+  return now_ + (std::chrono::seconds(std::min(exptime, kLatest)) - cache_.clock.unix_now());
+}
+
+Attributes Executor::new_attributes(const Command& command, Time expires) const {
+  Attributes attributes{.flags = command.flags, .expires = expires};
+  if (options_.gutter_ttl) attributes.cap = now_ + *options_.gutter_ttl;
+  if (command.has(Command::kOwnCas)) attributes.cas = command.new_cas;
+  return attributes;
+}
+
+[[gnu::always_inline]] void Executor::report_item(const Item& item, const Command& command,
+                                                  Result& result) const {
+  result.value = item.value();
+  result.flags = item.flags();
+  result.cas = shown_cas(store_.table().cas_of(item, command.hash));
+  result.has_value = !command.has(Command::kNoValue);
+  if (!command.has(Command::kMeta)) return;
+  if (command.has(Command::kCompare) && command.op == Op::kGet && command.cas == result.cas) {
+    result.has_value = false;
+  }
+  result.was_fetched = item.fetched();
+  result.invalid = item.kind() == ItemKind::kInvalid;
+  result.refresh_taken = item.refresh_taken();
+  if (!command.has(Command::kWantsAges)) return;
+  result.seconds_left = seconds_until(item.expires(), now_);
+  result.seconds_idle = item.seconds_idle(now_);
+}
+
+[[gnu::always_inline]] void Executor::count_read(const Command& command, const Result& result) {
+  const bool hit = result.status == Status::kOk;
+  if (command.has(Command::kTouch)) [[unlikely]] {
+    stats_[hit ? Stat("touch_hits") : Stat("touch_misses")].add();
+  } else {
+    stats_[hit ? Stat("get_hits") : Stat("get_misses")].add();
+  }
+  hot_keys_.note_read(command.key, command.hash, result.has_value ? result.value.size : 0, now_);
+}
+
+template <typename Reply>
+[[gnu::always_inline]] inline bool Executor::try_plain_read(const Command& command,
+                                                            const Index::Home& home, Reply reply) {
+  constexpr std::uint32_t kHarmless = Command::kInList | Command::kEndsList | Command::kQuiet |
+                                      Command::kMeta | Command::kNoValue | Command::kBase64Key |
+                                      Command::kWantsAges;
+  if (command.op > Op::kLeaseGet || command.has(~kHarmless) || !plain_reads_) return false;
+  ItemTable& table = store_.table();
+  Shard& shard = table.shard_of(command.hash);
+  const std::lock_guard held(shard.lock);
+  if (!table.index.is_current(home, command.hash)) [[unlikely]]
+    return false;
+
+  Result result;
+  if (const Index::Slot slot = table.find(command.key, home)) {
+    Item& item = table.item_at(slot.ref());
+    if (item.kind() != ItemKind::kNormal || ItemTable::gone(shard, item, now_)) [[unlikely]]
+      return false;
+    report_item(item, command, result);
+    table.note_read(item, now_);
+    if (command.op == Op::kLeaseGet) stats_["cmd_lease_get"].add();
+  } else if (command.op == Op::kGet) {
+    result.status = Status::kNotFound;
+  } else {
+    return false;
+  }
+  count_read(command, result);
+  reply(result);
+  return true;
+}
 
 template <typename Try>
 Room Executor::with_room(const Command& command, Try attempt) {

@@ -43,7 +43,7 @@ Executor::Attempt Executor::create_placeholder(KeyHandle& key, const Command& co
   if (!key.store(attributes, {})) return Attempt::kNeedsRoom;
   stats_["total_items"].add();
   stats_[command.has(Command::kTouch) ? Stat("touch_misses") : Stat("get_misses")].add();
-  report_item(key, command, result);
+  report_item(*key.item(), command, result);
   result.refresh_taken = false;
   result.won_refresh = true;
   if (command.has(Command::kReportBeforeCreate)) result.seconds_left = -1;
@@ -51,26 +51,9 @@ Executor::Attempt Executor::create_placeholder(KeyHandle& key, const Command& co
   return Attempt::kDone;
 }
 
-void Executor::report_item(KeyHandle& key, const Command& command, Result& result) const {
-  const Item& item = *key.item();
-  result.value = item.value();
-  result.flags = item.flags();
-  result.cas = shown_cas(key.cas());
-  result.has_value = !command.has(Command::kNoValue);
-  if (!command.has(Command::kMeta)) return;
-  if (command.has(Command::kCompare) && command.op == Op::kGet && command.cas == result.cas) {
-    result.has_value = false;
-  }
-  result.seconds_left = seconds_until(item.expires(), now_);
-  result.seconds_idle = item.seconds_idle(now_);
-  result.was_fetched = item.fetched();
-  result.invalid = item.kind() == ItemKind::kInvalid;
-  result.refresh_taken = item.refresh_taken();
-}
-
 void Executor::report_hit(KeyHandle& key, const Command& command, Client& client, Result& result) {
   Item& item = *key.item();
-  report_item(key, command, result);
+  report_item(*key.item(), command, result);
   if (command.has(Command::kTouch | Command::kRecache) || item.kind() != ItemKind::kNormal)
       [[unlikely]] {
     const Time expired_before = item.expires();
@@ -103,16 +86,6 @@ bool Executor::report_answer(const Answer& answer, const Command& command, Resul
   result.seconds_left = seconds_until(answer.value->expires, now_);
   count_read(command, result);
   return true;
-}
-
-void Executor::count_read(const Command& command, const Result& result) {
-  const bool hit = result.status == Status::kOk;
-  if (command.has(Command::kTouch)) [[unlikely]] {
-    stats_[hit ? Stat("touch_hits") : Stat("touch_misses")].add();
-  } else {
-    stats_[hit ? Stat("get_hits") : Stat("get_misses")].add();
-  }
-  hot_keys_.note_read(command.key, command.hash, result.has_value ? result.value.size : 0, now_);
 }
 
 void Executor::touch(KeyHandle& key, const Command& command, Client& client, Result& result) {
@@ -150,7 +123,7 @@ void Executor::inspect(const Command& command, Result& result) {
     result.status = Status::kNotFound;
     return;
   }
-  report_item(key, command, result);
+  report_item(*key.item(), command, result);
   result.footprint = key.item()->footprint();
 }
 

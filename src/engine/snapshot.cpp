@@ -5,6 +5,7 @@
 #include <boost/endian/arithmetic.hpp>
 
 #include "base/buffer.hpp"
+#include "engine/prefetcher.hpp"
 
 namespace memlease::snapshot {
 namespace {
@@ -148,7 +149,7 @@ class Loader {
 
   // Takes a batch of records at a time, so that their cache misses overlap.
   void restore_some(std::string_view& block) {
-    constexpr std::size_t kBatch = 32;
+    constexpr std::size_t kBatch = 128;
     commands_.clear();
     headers_.clear();
     while (!block.empty() && commands_.size() < kBatch) {
@@ -159,8 +160,12 @@ class Loader {
       command.key = take(block, header.key_size);
       if (header.type == kItem || header.type == kPiece) command.value = take(block, header.size);
     }
-    executor_.prepare(commands_);
-    for (std::size_t i = 0; i < commands_.size(); ++i) restore(headers_[i], commands_[i]);
+    prefetcher_.clear();
+    prefetcher_.add(commands_);
+    for (std::size_t i = 0; i < commands_.size(); ++i) {
+      prefetcher_.reach(i);
+      restore(headers_[i], commands_[i]);
+    }
   }
 
   void restore(const RecordHeader& header, const Command& command) {
@@ -228,6 +233,7 @@ class Loader {
 
   Executor& executor_;
   const Source& source_;
+  Prefetcher prefetcher_{executor_.cache().store};
   Buffer block_;
   std::uint64_t blocks_ = 0;
   Time saved_at_{};

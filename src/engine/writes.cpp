@@ -18,7 +18,8 @@ bool parse_counter(const Value& value, std::uint64_t& number) {
 
 }  // namespace
 
-void Executor::put(const Command& command, Client& client, Result& result, Upload* upload) {
+[[gnu::flatten]] void Executor::put(const Command& command, Client& client, Result& result,
+                                    Upload* upload) {
   if (command.fault != Status::kOk) [[unlikely]]
     return refuse_put(command, client, command.fault, result);
   if (too_large(command.key.size(), command.body_size, command.flags)) [[unlikely]] {
@@ -108,7 +109,8 @@ Executor::Attempt Executor::try_put(KeyHandle& key, const Command& command, Cont
   return Attempt::kDone;
 }
 
-void Executor::refuse_put(const Command& command, Client& client, Status reason, Result& result) {
+[[gnu::noinline]] void Executor::refuse_put(const Command& command, Client& client, Status reason,
+                                            Result& result) {
   result.status = reason;
   if (reason == Status::kTooLarge) stats_["store_too_large"].add();
   if (reason == Status::kNoMemory) stats_["store_no_memory"].add();
@@ -187,7 +189,7 @@ void Executor::bury(KeyHandle& key) {
 
 // A classic write cannot see a placeholder or an invalid item, but it still shows that the data
 // changed. A new CAS refuses the meta client that is refreshing it.
-void Executor::outdate_hidden_item(KeyHandle& key, const Command& command) {
+[[gnu::noinline]] void Executor::outdate_hidden_item(KeyHandle& key, const Command& command) {
   const Item* item = key.item();
   if (item == nullptr || item->kind() == ItemKind::kDeleted || !item->refresh_taken()) return;
   Attributes attributes = kept_attributes(command, *item);

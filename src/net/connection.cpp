@@ -38,6 +38,7 @@ void announce(Cache& cache, int socket, std::string_view type, std::string_view 
 void ConnectionContext::begin_group() {
   inbox.clear();
   outbox.clear();
+  prefetcher.clear();
   // Each connection's input points into the inbox, so that must not grow in mid-group.
   inbox.prepare(kGroupInput + kMaxCopiedBacklog + kReadSize);
 }

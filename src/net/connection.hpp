@@ -23,6 +23,7 @@ struct ConnectionContext {
   // The input and the short replies of the group that is taking its turn.
   Buffer inbox{};
   Buffer outbox{};
+  Prefetcher prefetcher{sessions.executor.cache().store};
 
   void begin_group();
   bool group_is_full() const;
@@ -52,9 +53,8 @@ class Connection {
   // caches.
   void receive();
   void parse(Batch& batch) {
-    if (runs_) session_.parse_ahead(input_, batch);
+    if (runs_) session_.parse_ahead(input_, batch, context_.prefetcher);
   }
-  void prefetch() const { session_.prefetch_ahead(); }
   void run();
   Next finish();
 

@@ -142,11 +142,7 @@ void Worker::serve_group(List<Ready>& round) {
     group[size]->connection->receive();
   }
   for (std::size_t i = 0; i < size; ++i) group[i]->connection->parse(batches_[i]);
-  group[0]->connection->prefetch();
-  for (std::size_t i = 0; i < size; ++i) {
-    if (i + 1 < size) group[i + 1]->connection->prefetch();
-    group[i]->connection->run();
-  }
+  for (std::size_t i = 0; i < size; ++i) group[i]->connection->run();
   for (std::size_t i = 0; i < size; ++i) follow(*group[i], group[i]->connection->finish());
 }
 

@@ -19,20 +19,31 @@ class Batch {
   static constexpr std::size_t kMaxWaitBytes = 128 * 1024;
 
   void clear() {
-    if (commands_.size() > 2 * kSize) commands_ = std::vector<Command>();
-    commands_.clear();
+    if (room_ > 4 * kSize) resize(0);
+    truncate(0);
     if (!decoded_keys_.empty()) decoded_keys_.clear();
   }
-  Command& add() { return commands_.emplace_back(); }
-  void truncate(std::size_t size) { commands_.resize(size); }
+  Command& add() {
+    if (size_ == room_) [[unlikely]]
+      resize(2 * room_ + 8);
+    return *new (&commands_[size_++]) Command;
+  }
+  void truncate(std::size_t size) { size_ = size; }
   // Keeps a key that is not in the input as it stands.
   std::string_view keep(std::string key) { return decoded_keys_.emplace_back(std::move(key)); }
 
-  std::size_t size() const { return commands_.size(); }
-  std::span<Command> commands() { return commands_; }
+  std::size_t size() const { return size_; }
+  std::span<Command> commands() { return {commands_.data(), size_}; }
 
  private:
+  [[gnu::noinline]] void resize(std::size_t room) {
+    commands_.resize(room_ = room);
+    commands_.shrink_to_fit();
+  }
+
   std::vector<Command> commands_;
+  std::size_t size_ = 0;
+  std::size_t room_ = 0;
   std::deque<std::string> decoded_keys_;
 };
 

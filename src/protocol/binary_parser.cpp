@@ -93,7 +93,8 @@ std::size_t parse_request(std::string_view input, const ParseLimits& limits, Bat
 
 bool recognizes(char first_byte) { return static_cast<std::uint8_t>(first_byte) == kRequestMagic; }
 
-std::size_t parse(std::string_view input, const ParseLimits& limits, Batch& batch) {
+[[gnu::flatten]] std::size_t parse(std::string_view input, const ParseLimits& limits,
+                                   Batch& batch) {
   std::size_t used = 0;
   // Where the requests of an unfinished lease-wait begin, in the batch and in the input.
   std::size_t group = 0;

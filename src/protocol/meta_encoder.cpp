@@ -11,7 +11,7 @@ namespace {
 // Holds a key in base64, an opaque token and every other flag.
 constexpr std::size_t kLineRoom = 640;
 
-char* put_key(char* at, const Command& command) {
+[[gnu::noinline]] char* put_key(char* at, const Command& command) {
   if (!command.has(Command::kBase64Key)) return put_bytes(at, command.key);
   return put_bytes(at, to_base64(command.key));
 }
@@ -84,7 +84,7 @@ char* put_code(char* at, const Command& command, const Result& result) {
   }
 }
 
-void encode_debug(const Command& command, const Result& result, Output& output) {
+[[gnu::noinline]] void encode_debug(const Command& command, const Result& result, Output& output) {
   if (result.status != Status::kOk) return output.append("EN\r\n");
   output.commit(put_key(put_literal(output.prepare(kLineRoom), "ME "), command));
   output.append(fmt::format(" exp={} la={} cas={} fetch={} cls=1 size={}\r\n", result.seconds_left,

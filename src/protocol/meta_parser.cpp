@@ -44,12 +44,13 @@ Status parse_flag(char flag, std::string_view argument, Command& command) {
     case 'f':
     case 'h':
     case 'k':
-    case 'l':
-    case 's':
-    case 't':  // Only shape the reply.
+    case 's':  // Only shape the reply.
     case 'L':
     case 'P':  // Hints for proxies.
       return Status::kOk;
+    case 'l':
+    case 't':
+      return set(Command::kWantsAges);
     case 'O':
       return argument.size() <= kMaxOpaque ? Status::kOk : Status::kOpaqueTooLong;
     case 'b':
@@ -113,7 +114,7 @@ Status parse_flags(Words& words, Command& command) {
   return Status::kOk;
 }
 
-Status decode_key(Command& command, Batch& batch) {
+[[gnu::noinline]] Status decode_key(Command& command, Batch& batch) {
   std::optional<std::string> key = from_base64(command.key);
   if (!key) return Status::kBadKeyEncoding;
   command.key = batch.keep(std::move(*key));
@@ -129,7 +130,7 @@ Status as_arithmetic_fault(Status fault) {
 
 }  // namespace
 
-bool parse_meta(Words& words, Command& command, Batch& batch) {
+[[gnu::flatten]] bool parse_meta(Words& words, Command& command, Batch& batch) {
   const bool has_body = command.verb == kMetaSet;
   command.key = words.next();
   if (command.key.empty() || (has_body && !parse_body_size(words.next(), command.body_size))) {

@@ -29,7 +29,7 @@ void encode_list_entry(const Command& command, const Result& result, Output& out
   output.commit(at);
 }
 
-void encode_report(const Report& report, Output& output) {
+[[gnu::noinline]] void encode_report(const Report& report, Output& output) {
   for (const auto& [name, value] : report) {
     output.append("STAT ");
     output.append(name);
@@ -69,7 +69,7 @@ void encode_success(const Command& command, const Result& result, Output& output
 
 }  // namespace
 
-void encode(const Command& command, const Result& result, Output& output) {
+[[gnu::flatten]] void encode(const Command& command, const Result& result, Output& output) {
   const bool is_meta = command.verb >= kMetaGet;
   if (is_error(result.status)) [[unlikely]] {
     const bool silent =

@@ -57,7 +57,8 @@ constexpr std::array kGrammar{
     Grammar{"md", Syntax::kMeta, Op::kDelete, kMetaDelete, Mode::kSet, Command::kMeta},
     Grammar{"ma", Syntax::kMeta, Op::kArithmetic, kMetaArithmetic, Mode::kIncrement,
             Command::kMeta | Command::kNoValue},
-    Grammar{"me", Syntax::kMeta, Op::kInspect, kMetaDebug, Mode::kSet, Command::kMeta},
+    Grammar{"me", Syntax::kMeta, Op::kInspect, kMetaDebug, Mode::kSet,
+            Command::kMeta | Command::kWantsAges},
     Grammar{"mn", Syntax::kBare, Op::kNoop, kMetaNoop},
     Grammar{"flush_all", Syntax::kFlush, Op::kFlush, kOk},
     Grammar{"stats", Syntax::kStats, Op::kStats, kStats},
@@ -105,7 +106,7 @@ bool parse_store(Words& words, Command& command) {
     reject(command, Status::kBadFormat);
     return false;
   }
-  if (command.has(Command::kCompare)) valid &= parse_number(Words(words).next(), command.cas);
+  if (command.has(Command::kCompare)) valid &= parse_number(words.peek(), command.cas);
   parse_noreply(words, command);
   if (!valid) reject(command, Status::kBadFormat);
   return true;
@@ -113,7 +114,7 @@ bool parse_store(Words& words, Command& command) {
 
 void parse_delete(Words& words, Command& command) {
   command.key = words.next();
-  const std::string_view hold_off = Words(words).next();
+  const std::string_view hold_off = words.peek();
   const std::size_t arguments = parse_noreply(words, command);
   if (!valid_key(command.key)) {
     reject(command, Status::kBadFormat);
@@ -127,7 +128,7 @@ void parse_delete(Words& words, Command& command) {
 template <typename Parse>
 void parse_key_and_number(Words& words, Command& command, Status fault, Parse parse) {
   command.key = words.next();
-  const std::string_view number = Words(words).next();
+  const std::string_view number = words.peek();
   parse_noreply(words, command);
   if (!valid_key(command.key) || number.empty()) {
     reject(command, Status::kBadFormat);
@@ -137,7 +138,7 @@ void parse_key_and_number(Words& words, Command& command, Status fault, Parse pa
 }
 
 void parse_flush(Words& words, Command& command) {
-  const std::string_view delay = Words(words).next();
+  const std::string_view delay = words.peek();
   if (parse_noreply(words, command) > 0 && !parse_exptime(delay, command.exptime)) {
     reject(command, Status::kBadExptime);
   }
@@ -148,7 +149,7 @@ void hang_up(Command& command) {
   command.options |= Command::kCloses;
 }
 
-void parse_admin(std::string_view line, Command& command) {
+[[gnu::noinline]] void parse_admin(std::string_view line, Command& command) {
   const std::vector<std::string_view> words = Words(line).all();
   command.value = line;
   if (words.size() > 1 && words.back().starts_with("HTTP/")) {
@@ -213,16 +214,14 @@ const char* take_body(const char* body, const char* limit, const ParseLimits& li
 
 }  // namespace
 
-std::size_t Parser::parse(std::string_view input, const ParseLimits& limits, Batch& batch) {
+[[gnu::flatten]] std::size_t Parser::parse(std::string_view input, const ParseLimits& limits,
+                                           Batch& batch) {
   const char* const limit = input.data() + input.size();
   const char* at = input.data();
   while (at != limit && batch.size() < Batch::kSize) {
-    const char* newline = find_byte(at, std::min(limit, at + 64), limit, '\n');
-    if (newline != limit && *newline != '\n') [[unlikely]] {
-      // Of a long multiget, look only as far as a batch can reach.
-      const auto reach = std::min(static_cast<std::size_t>(limit - at), Batch::kMaxWaitBytes);
-      newline = at + std::min(std::string_view(at, reach).find('\n'), reach);
-    }
+    // Of a long multiget, look only as far as a batch can reach.
+    const std::size_t reach = std::min(static_cast<std::size_t>(limit - at), Batch::kMaxWaitBytes);
+    const char* const newline = find_byte(at, at + reach, limit, '\n');
     const bool ended = newline != limit && *newline == '\n';
     const char* const text_end =
         ended && newline != at && newline[-1] == '\r' ? newline - 1 : newline;
@@ -232,7 +231,8 @@ std::size_t Parser::parse(std::string_view input, const ParseLimits& limits, Bat
     if (state_ == State::kBetweenRequests) [[likely]] {
       next = parse_request(line, limits, batch);
     } else if (state_ == State::kInList) {
-      next = parse_keys(line, Words(line.text, limit), batch);
+      Words words(line.text, limit);
+      next = parse_keys(line, words, batch);
     } else {
       next = ended ? line.next : newline;
       if (ended) state_ = State::kBetweenRequests;
@@ -245,7 +245,8 @@ std::size_t Parser::parse(std::string_view input, const ParseLimits& limits, Bat
   return static_cast<std::size_t>(at - input.data());
 }
 
-const char* Parser::parse_request(const Line& line, const ParseLimits& limits, Batch& batch) {
+inline const char* Parser::parse_request(const Line& line, const ParseLimits& limits,
+                                         Batch& batch) {
   if (line.next == nullptr && line.text.size() <= kMaxLine) return nullptr;
   Words words(line.text, line.limit);
   const bool indented_far =
@@ -281,7 +282,7 @@ const char* Parser::parse_request(const Line& line, const ParseLimits& limits, B
   return next;
 }
 
-const char* Parser::begin_list(const Line& line, Words words, Batch& batch) {
+inline const char* Parser::begin_list(const Line& line, Words& words, Batch& batch) {
   Status fault = Status::kOk;
   if ((list_options_ & Command::kTouch) != 0 && !parse_exptime(words.next(), list_exptime_)) {
     fault = Status::kBadExptime;
@@ -295,7 +296,7 @@ const char* Parser::begin_list(const Line& line, Words words, Batch& batch) {
   return fault == Status::kOk ? parse_keys(line, words, batch) : fail_line(line, fault, batch);
 }
 
-const char* Parser::fail_line(const Line& line, Status fault, Batch& batch) {
+[[gnu::noinline]] const char* Parser::fail_line(const Line& line, Status fault, Batch& batch) {
   const char* next = line.next != nullptr ? line.next : line.text.data() + line.text.size();
   state_ = line.next != nullptr ? State::kBetweenRequests : State::kSkippingLine;
   Command& command = batch.add();
@@ -305,7 +306,7 @@ const char* Parser::fail_line(const Line& line, Status fault, Batch& batch) {
   return next;
 }
 
-const char* Parser::parse_keys(const Line& line, Words words, Batch& batch) {
+const char* Parser::parse_keys(const Line& line, Words& words, Batch& batch) {
   const std::size_t first = batch.size();
   const std::size_t most =
       list_op_ == Op::kLeaseWait ? first + Batch::kMaxWaitKeys : 2 * Batch::kSize;

@@ -6,16 +6,6 @@
 #include "session/admin.hpp"
 
 namespace memlease {
-namespace {
-
-// How many commands before its turn an item is fetched.
-constexpr std::size_t kPrefetchDistance = 12;
-
-std::span<Command> first_few(std::span<Command> commands) {
-  return commands.first(std::min(commands.size(), kPrefetchDistance));
-}
-
-}  // namespace
 
 struct Session::Text {
   static constexpr std::string_view kBodyEnd = text::Parser::kBodyEnd;
@@ -72,28 +62,24 @@ std::span<iovec> Session::upload_window(std::span<iovec> pieces) const {
 void Session::uploaded(std::size_t size) { body_->upload->advance(size); }
 void Session::abandon_upload() { body_->fail(); }
 
-Session::Parsed Session::parse(std::string_view input, Batch& batch) const {
+Session::Parsed Session::parse(std::string_view input, Batch& batch, Prefetcher& prefetcher) const {
   const ParseLimits limits{gate_.open() ? executor_.cache().store.table().geometry.max_inline_value
                                         : AuthGate::kMaxCredentials,
                            gate_.open()};
-  Parsed parsed{.text_parser = text_parser_};
+  Parsed parsed{.text_parser = text_parser_, .prefetcher = &prefetcher};
   batch.clear();
   parsed.size = protocol_ == Protocol::kText ? parsed.text_parser.parse(input, limits, batch)
                                              : binary::parse(input, limits, batch);
   parsed.commands = batch.commands();
-  executor_.prepare(parsed.commands);
+  parsed.position = prefetcher.add(parsed.commands);
   return parsed;
 }
 
-void Session::parse_ahead(std::string_view input, Batch& batch) {
+void Session::parse_ahead(std::string_view input, Batch& batch, Prefetcher& prefetcher) {
   const bool between_requests = !closing_ && !task_ && !body_ && skipping_ == 0 && !holds_output();
   if (between_requests && protocol_ != Protocol::kAuto && !input.empty()) {
-    parsed_ahead_ = parse(input, batch);
+    parsed_ahead_ = parse(input, batch, prefetcher);
   }
-}
-
-void Session::prefetch_ahead() const {
-  if (parsed_ahead_) executor_.prefetch_items(first_few(parsed_ahead_->commands));
 }
 
 Session::Step Session::run(std::string_view input, Output& output, const OutputLimits& limits) {
@@ -159,9 +145,10 @@ template <typename Dialect>
 Session::Stop Session::run_batch(std::string_view& input, Output& output,
                                  const OutputLimits& limits) {
   const bool trusted = gate_.open();
-  const Parsed parsed = parsed_ahead_ ? *parsed_ahead_ : parse(input, context_.batch);
+  if (!parsed_ahead_) context_.prefetcher.clear();
+  const Parsed parsed =
+      parsed_ahead_ ? *parsed_ahead_ : parse(input, context_.batch, context_.prefetcher);
   const std::span<Command> commands = parsed.commands;
-  if (!parsed_ahead_ && commands.size() > 1) executor_.prefetch_items(first_few(commands));
   parsed_ahead_.reset();
   if (parsed.size == 0) return Need::kInput;
 
@@ -175,18 +162,18 @@ Session::Stop Session::run_batch(std::string_view& input, Output& output,
   };
   for (std::size_t i = 0; i < commands.size(); ++i) {
     const Command& command = commands[i];
-    if (i + kPrefetchDistance < commands.size()) {
-      executor_.prefetch_items(commands.subspan(i + kPrefetchDistance, 1));
-    }
+    const Index::Home& home = parsed.prefetcher->reach(parsed.position + i);
     if (output.copied().size() >= limits.copied || output.size() >= limits.total) [[unlikely]] {
       return stop_at(i, Need::kTurn);
     }
+    const auto reply = [&](const Result& result) { Dialect::encode(command, result, output); };
+    if (trusted && executor_.try_plain_read(command, home, reply)) continue;
     if (trusted && command.has_key() && !command.has(Command::kBodyFollows)) [[likely]] {
       Result result;
       const ShardLock lock = executor_.execute(commands.subspan(i), client_, result);
       if (client_.paused_until) [[unlikely]]
         return stop_at(i, pause());
-      Dialect::encode(command, result, output);
+      reply(result);
       continue;
     }
     run_special<Dialect>(commands.subspan(i), output);

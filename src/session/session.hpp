@@ -6,6 +6,7 @@
 
 #include "base/output.hpp"
 #include "engine/executor.hpp"
+#include "engine/prefetcher.hpp"
 #include "protocol/text_parser.hpp"
 #include "session/auth_gate.hpp"
 #include "session/host.hpp"
@@ -20,6 +21,7 @@ struct SessionContext {
   Executor& executor;
   const Host& host;
   Batch batch{};
+  Prefetcher prefetcher{executor.cache().store};
 };
 
 // One connection as a state machine: bytes in, bytes out. It owns no buffer and does no I/O.
@@ -47,10 +49,9 @@ class Session {
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
 
-  // Optional, and in this order, just before a run() with the same input. Doing each for several
-  // sessions in turn lets their cache misses overlap. `batch` must last until that run.
-  void parse_ahead(std::string_view input, Batch& batch);
-  void prefetch_ahead() const;
+  // Optional, before a run() with the same input; `batch` must last until then. Sessions that share
+  // a prefetcher, and run in the same order, hide each other's cache misses.
+  void parse_ahead(std::string_view input, Batch& batch, Prefetcher& prefetcher);
 
   Step run(std::string_view input, Output& output, const OutputLimits& limits);
   Time wake_at() const { return wake_at_; }
@@ -80,11 +81,13 @@ class Session {
     std::span<Command> commands;
     std::size_t size = 0;
     text::Parser text_parser;
+    Prefetcher* prefetcher = nullptr;
+    std::size_t position = 0;  // Of the first command, in the prefetcher.
   };
   // Nothing if the session can go on.
   using Stop = std::optional<Need>;
 
-  Parsed parse(std::string_view input, Batch& batch) const;
+  Parsed parse(std::string_view input, Batch& batch, Prefetcher& prefetcher) const;
   template <typename Dialect>
   Need run_as(std::string_view& input, Output& output, const OutputLimits& limits);
   template <typename Dialect>

@@ -8,6 +8,7 @@ namespace memlease {
 Index::Index(char* memory, const Geometry& geometry)
     : memory_(reinterpret_cast<Bucket*>(memory)),
       shard_mask_(geometry.shard_count() - 1),
+      row_gap_(row_size(geometry) / sizeof(Bucket) - kBlockBuckets),
       blocks_(geometry.shard_count()) {
   for (auto& blocks : blocks_) blocks = 1;
 }

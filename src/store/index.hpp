@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <bit>
 #include <cstdint>
@@ -61,7 +62,7 @@ class Index {
   struct Home {
     // Calls `accept(slot)` for slots with the hash's tag, and returns the first that it accepts.
     template <typename Accept>
-    Slot find(Accept accept) const {
+    [[gnu::always_inline]] Slot find(Accept accept) const {
       for (std::uint32_t matches = buckets[0]->match(tag) | buckets[1]->match(tag) << 16;
            matches != 0; matches &= matches - 1) {
         const auto bit = static_cast<unsigned>(std::countr_zero(matches));
@@ -76,10 +77,16 @@ class Index {
     }
 
     Bucket* buckets[2];
+    std::uint32_t table_size;
     std::uint8_t tag;
   };
 
-  // `memory` must be zeroed, and hold one block for each shard.
+  // A row has a block to spare, or all of a shard's blocks would compete for the same cache sets.
+  static std::size_t row_size(const Geometry& geometry) {
+    return (geometry.shard_count() + 1) * kBlockSize;
+  }
+
+  // `memory` must be zeroed, and hold one row.
   Index(char* memory, const Geometry& geometry);
 
   // Without the lock, the answer is good only for prefetching.
@@ -87,7 +94,13 @@ class Index {
     const Table table = table_of(hash & shard_mask_);
     const std::size_t first = table.scale(hash >> 32);
     const std::uint8_t tag = tag_of(hash);
-    return {{table.bucket(first), table.bucket(table.partner(first, tag))}, tag};
+    return {{table.bucket(first), table.bucket(table.partner(first, tag))},
+            static_cast<std::uint32_t>(table.size),
+            tag};
+  }
+  // Whether a home that was worked out without the lock is right.
+  bool is_current(const Home& home, std::uint64_t hash) const {
+    return home.table_size == table_of(hash & shard_mask_).size;
   }
 
   // An empty slot in the hash's home, moving others to make one. None if the table is too full.
@@ -119,21 +132,17 @@ class Index {
       const std::size_t sum = scale(tag * 0x9e3779b1U);
       return sum - number + (sum < number ? size : 0);
     }
-    // Each row of blocks is rotated, or a shard's blocks would all compete for one cache set.
     Bucket* bucket(std::size_t number) const {
-      const std::size_t row = number / kBlockBuckets;
-      const std::size_t block = row * (shard_mask + 1) + ((shard + row) & shard_mask);
-      return memory + block * kBlockBuckets + number % kBlockBuckets;
+      return first_block + number + number / kBlockBuckets * row_gap;
     }
 
-    Bucket* memory;
-    std::size_t shard_mask;
-    std::size_t shard;
+    Bucket* first_block;
+    std::size_t row_gap;
     std::size_t size;
   };
 
   static std::uint8_t tag_of(std::uint64_t hash) {
-    return static_cast<std::uint8_t>((hash >> 16 & 0xffff) * 255 / 65536 + 1);
+    return std::max<std::uint8_t>(static_cast<std::uint8_t>(hash >> 16), 1);
   }
   // std::popcount is a library call on baseline x86-64.
   static unsigned count_slots(std::uint32_t mask) {
@@ -142,7 +151,7 @@ class Index {
     return static_cast<unsigned>(nibble(mask) + nibble(mask >> 4) + nibble(mask >> 8));
   }
   Table table_of(std::size_t shard) const {
-    return {memory_, shard_mask_, shard, blocks(shard) * kBlockBuckets};
+    return {memory_ + shard * kBlockBuckets, row_gap_, blocks(shard) * kBlockBuckets};
   }
 
   Slot displace(std::uint64_t hash) const;
@@ -150,6 +159,7 @@ class Index {
 
   Bucket* memory_;
   std::size_t shard_mask_;
+  std::size_t row_gap_;  // The buckets between one block of a shard and its next.
   std::vector<std::atomic<std::uint32_t>> blocks_;
 };
 

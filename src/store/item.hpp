@@ -158,8 +158,10 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
   Blob& blob() const { return *load<Blob*>(bytes() + value_offset()); }
 
   Value value() const {
-    if (chunked()) [[unlikely]]
-      return {blob().extents, blob().size};
+    if ((shape_ & ~kSizeMask) == 0 && (layout_ & ~kExpiryHighMask) == 0) [[likely]] {
+      return Value({bytes() + sizeof(Item) + key_size_, bytes() + size()});
+    }
+    if (chunked()) return {blob().extents, blob().size};
     const std::size_t padding = has(kPadded) ? load<std::uint8_t>(bytes() + size() - 1) : 0;
     return Value({bytes() + value_offset(), bytes() + size() - padding});
   }
@@ -255,7 +257,8 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
            ((layout & kOwnCas) != 0 ? 8 : 0);
   }
   static std::uint16_t exact_access(Time now) {
-    return static_cast<std::uint16_t>(whole_seconds(now) & (kCoarse - 1));
+    return static_cast<std::uint16_t>(static_cast<std::uint64_t>(now.count()) / 1'000'000 &
+                                      (kCoarse - 1));
   }
 
   bool has(unsigned bit) const { return (layout_ & bit) != 0; }

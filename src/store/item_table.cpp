@@ -27,7 +27,7 @@ ItemTable::~ItemTable() {
 }
 
 std::size_t ItemTable::index_segments(std::size_t blocks) const {
-  const std::size_t bytes = blocks * Index::kBlockSize << geometry.shard_bits;
+  const std::size_t bytes = blocks * Index::row_size(geometry);
   return (bytes + geometry.segment_size() - 1) >> geometry.segment_bits;
 }
 

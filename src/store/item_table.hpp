@@ -67,6 +67,14 @@ class ItemTable {
     segment_of(&record).hot += hot ? size : -size;
   }
 
+  [[gnu::always_inline]] Index::Slot find(std::string_view key, const Index::Home& home) const {
+    return home.find([&](Index::Slot slot) { return same_bytes(item_at(slot.ref()).key(), key); });
+  }
+  void note_read(Item& item, Time now) const {
+    if (item.heat() == 0) [[unlikely]]
+      count_hot(item, true);
+    item.note_read(now);
+  }
   Index::Slot slot_of(const Item& item, const Index::Home& home) const {
     return home.find([ref = ref_of(&item)](Index::Slot slot) { return slot.ref() == ref; });
   }

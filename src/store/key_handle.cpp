@@ -44,7 +44,7 @@ std::uint64_t KeyHandle::pick_sequence(Attributes& attributes) const {
   return shard_.sequence + 1;
 }
 
-bool KeyHandle::store(const Attributes& attributes, const Content& content) {
+[[gnu::flatten]] bool KeyHandle::store(const Attributes& attributes, const Content& content) {
   if (item_ == nullptr) {
     slot_ = table_.index.vacancy(hash_, home_);
     if (!slot_) [[unlikely]] {
@@ -86,10 +86,9 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
   const std::size_t slack = std::min(Item::kMaxPadding, size / 4);
   if (item_ != nullptr && !item_->chunked() && item_->capped() == capped && size <= item_->size() &&
       item_->size() <= size + slack && (old.empty() || item_->value_offset() == offset)) {
-    ItemTable::uncount(shard_, *item_);
+    if (item_->kind() != attributes.kind) set_kind(attributes.kind);
     fill(*item_);
     item_->set_rewritten(true);
-    ItemTable::count(shard_, *item_);
     table_.segments.sweep_by(table_.segment_of(item_), item_->expires());
     return true;
   }
@@ -105,8 +104,9 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
   return true;
 }
 
-bool KeyHandle::store_chunked(const Attributes& attributes, std::uint64_t sequence,
-                              const Content& content, const Value& old) {
+[[gnu::noinline]] bool KeyHandle::store_chunked(const Attributes& attributes,
+                                                std::uint64_t sequence, const Content& content,
+                                                const Value& old) {
   const bool prepends = content.join == Content::Join::kPrepend;
   // The new bytes share a chunk with the old value's nearest end, if that is short.
   std::string_view edge = old.bytes;

@@ -27,7 +27,8 @@ class KeyHandle {
   enum class Lapse { kNone, kExpired, kFlushed };
 
   // Looks the key up, and removes its item if that has expired or was flushed.
-  KeyHandle(Store& store, Writer& writer, std::string_view key, std::uint64_t hash, Time now)
+  [[gnu::always_inline]] KeyHandle(Store& store, Writer& writer, std::string_view key,
+                                   std::uint64_t hash, Time now)
       : store_(store),
         table_(store.table()),
         writer_(writer),
@@ -37,8 +38,7 @@ class KeyHandle {
         now_(now),
         lock_(shard_.lock),
         home_(table_.index.home(hash)),
-        slot_(home_.find(
-            [&](Index::Slot slot) { return same_bytes(table_.item_at(slot.ref()).key(), key); })) {
+        slot_(table_.find(key, home_)) {
     if (!slot_) return;
     item_ = &table_.item_at(slot_.ref());
     if (ItemTable::gone(shard_, *item_, now)) [[unlikely]]
@@ -56,11 +56,7 @@ class KeyHandle {
   // Store::make_room, and start again. A join needs an item.
   [[nodiscard]] bool store(const Attributes& attributes, const Content& content);
 
-  void note_read() {
-    if (item_->heat() == 0) [[unlikely]]
-      table_.count_hot(*item_, true);
-    item_->note_read(now_);
-  }
+  void note_read() { table_.note_read(*item_, now_); }
   void set_expires(Time time);
   void set_kind(ItemKind kind);
   void remove();

@@ -22,7 +22,7 @@ std::size_t Resizer::high_for(std::size_t memory) const {
 // Even the smallest items need an index of under a third of the memory.
 std::size_t Resizer::max_blocks() const {
   const std::size_t memory = table_.segments.high() << table_.geometry.segment_bits;
-  return (memory / 3 / Index::kBlockSize) >> table_.geometry.shard_bits;
+  return memory / 3 / Index::row_size(table_.geometry);
 }
 
 // Doubles a table, but not far beyond what a cache full of items like this shard's would need.
@@ -58,7 +58,7 @@ Resizer::Growth Resizer::grow_step(std::size_t shard, Writer& writer, Time now) 
     if (pool.low() >= table_.index_segments(blocks + 1)) break;
     return retired ? Growth::kUnderWay : Growth::kStuck;
   }
-  const std::size_t available = (index_bytes() / Index::kBlockSize) >> table_.geometry.shard_bits;
+  const std::size_t available = index_bytes() / Index::row_size(table_.geometry);
   rebuild(shard, std::min(planned_blocks_, available), writer);
   return Growth::kDone;
 }

@@ -50,14 +50,16 @@ class Store {
   }
 
   // Two rounds of hints over a batch of keys let their cache misses overlap.
-  void prefetch_buckets(std::uint64_t hash) {
+  Index::Home prefetch_buckets(std::uint64_t hash) {
     prefetch_for_write(&table_.shard_of(hash));
-    table_.index.home(hash).prefetch();
+    const Index::Home home = table_.index.home(hash);
+    home.prefetch();
+    return home;
   }
   // Reads the index without its lock. What it finds is never used, only prefetched.
-  void prefetch_item([[maybe_unused]] std::uint64_t hash) const {
+  void prefetch_item([[maybe_unused]] const Index::Home& home) const {
 #if !defined(MEMLEASE_THREAD_SANITIZER)
-    table_.index.home(hash).find([&](Index::Slot slot) {
+    home.find([&](Index::Slot slot) {
       prefetch(table_.memory.data() + slot.ref());
       prefetch(table_.memory.data() + slot.ref() + kCacheLine);
       return false;

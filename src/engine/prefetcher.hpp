@@ -1,0 +1,64 @@
+#pragma once
+
+#include <algorithm>
+#include <span>
+#include <vector>
+
+#include "command/command.hpp"
+#include "store/store.hpp"
+
+namespace memlease {
+
+// Runs ahead of a sequence of commands, fetching first each key's buckets and then its item. The
+// fetches are spread among the commands: in a burst they would only queue.
+class Prefetcher {
+ public:
+  explicit Prefetcher(Store& store) : store_(store) {}
+
+  void clear() {
+    keys_.clear();
+    buckets_done_ = items_done_ = 0;
+  }
+
+  // Hashes the keys, and appends the commands to the sequence. Returns the position of the first.
+  [[gnu::flatten]] std::size_t add(std::span<Command> commands) {
+    const std::size_t first = keys_.size();
+    for (Command& command : commands) {
+      if (command.has_key()) command.hash = store_.table().hash(command.key);
+      keys_.emplace_back(command.hash);
+      if (keys_.size() <= kBucketLead) fetch_next_buckets();
+    }
+    return first;
+  }
+
+  // Call it just before the command at `position` runs. Returns that key's home, as it was.
+  [[gnu::always_inline]] const Index::Home& reach(std::size_t position) {
+    const std::size_t size = keys_.size();
+    while (buckets_done_ < std::min(position + kBucketLead, size)) fetch_next_buckets();
+    while (items_done_ < std::min(position + kItemLead, size))
+      store_.prefetch_item(keys_[items_done_++].home);
+    return keys_[position].home;
+  }
+
+ private:
+  static constexpr std::size_t kItemLead = 8;
+  static constexpr std::size_t kBucketLead = 2 * kItemLead;
+
+  struct Key {
+    explicit Key(std::uint64_t key_hash) : hash(key_hash) {}
+    std::uint64_t hash;
+    Index::Home home;
+  };
+
+  void fetch_next_buckets() {
+    Key& key = keys_[buckets_done_++];
+    key.home = store_.prefetch_buckets(key.hash);
+  }
+
+  Store& store_;
+  std::vector<Key> keys_;
+  std::size_t buckets_done_ = 0;
+  std::size_t items_done_ = 0;
+};
+
+}  // namespace memlease
