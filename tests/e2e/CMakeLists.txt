@@ -1,0 +1,11 @@
+file(GLOB files CONFIGURE_DEPENDS test_*.py)
+set(environment MEMLEASE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=")
+  list(APPEND environment MEMLEASE_SANITIZED=1)
+endif()
+
+foreach(file IN LISTS files)
+  string(REGEX REPLACE ".*/test_(.*)\\.py" "e2e.\\1" name ${file})
+  add_test(NAME ${name} COMMAND /usr/bin/python3 -B -m pytest -q ${file})
+  set_tests_properties(${name} PROPERTIES LABELS e2e TIMEOUT 600 ENVIRONMENT "${environment}")
+endforeach()
