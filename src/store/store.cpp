@@ -46,9 +46,12 @@ Room Store::make_room(Writer& writer, std::uint64_t hash, Time now) {
     evict_from_index(writer, hash);
     return Room::kMade;
   }
+  // Resizing moves items through the writer, so it goes first: it could use up the room every time.
+  const std::size_t lacking = writer.lacks_bytes;
+  resizer_.fit(item_memory(), writer, now);
+  writer.lacks_bytes = lacking;
   const Room room = allocator_.make_room(writer, now);
   if (room != Room::kMade || table_.segments.crowded_by_pins()) note_pressure(now);
-  if (room == Room::kMade) resizer_.fit(item_memory(), writer, now);
   return room;
 }
 
