@@ -34,6 +34,10 @@ std::string percent(std::optional<double> share) {
   return share ? fmt::format("{:.1f}%", *share * 100) : "-";
 }
 
+std::string counted(double count, std::string_view noun) {
+  return fmt::format("{} {}{}", human_count(count), noun, count == 1 ? "" : "s");
+}
+
 bool is_down(const ServerActivity& server) { return !server.answered(); }
 
 }  // namespace
@@ -46,14 +50,13 @@ void Dashboard::add(Activity activity) {
 
 std::vector<Line> Dashboard::render(Size size) const {
   const auto down = std::ranges::count_if(latest_.servers, is_down);
-  const std::size_t count = latest_.servers.size();
-  std::vector<Line> lines = {
-      {.text =
-           fmt::format("memlease top: {} server{}{}, {} items, {} connections    q quits", count,
-                       count == 1 ? "" : "s", down > 0 ? fmt::format(" ({} down)", down) : "",
-                       human_count(latest_.total.items), human_count(latest_.total.connections)),
-       .style = down > 0 ? Style::kAlert : Style::kTitle},
-      {}};
+  const std::string title = fmt::format(
+      "memlease top: {}{}, {}, {}    q quits",
+      counted(static_cast<double>(latest_.servers.size()), "server"),
+      down > 0 ? fmt::format(" ({} down)", down) : "", counted(latest_.total.items, "item"),
+      counted(latest_.total.connections, "connection"));
+  std::vector<Line> lines = {{.text = title, .style = down > 0 ? Style::kAlert : Style::kTitle},
+                             {}};
   add_graphs(lines, size.columns);
 
   // Each table takes a blank line and a heading. The servers get up to half of what is left.

@@ -2,6 +2,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
+#include <stdexcept>
 #include <thread>
 
 #include "activity.hpp"
@@ -101,6 +103,8 @@ void run_on_screen(ActivityMeter& meter, const Activity& first, const TopOptions
 }  // namespace
 
 ExitCode top(Target& target, const TopOptions& options, Format format) {
+  if (std::isnan(options.interval_seconds))
+    throw std::invalid_argument("the interval is not a number");
   ActivityMeter meter(target);
   const Activity first = meter.measure();
   if (std::ranges::none_of(first.servers, &ServerActivity::answered)) {

@@ -134,9 +134,11 @@ Stats Connection::stats(std::string_view group) {
   if (!group.empty() && !is_valid_key(group)) {
     throw std::invalid_argument("bad group of stats " + quote(group) + ": it must be one word");
   }
+  if (group == "reset") throw std::invalid_argument("\"reset\" is not a group of stats");
   Stats stats;
   impl_->ask(group.empty() ? "stats" : "stats " + std::string(group), [&](Channel& channel) {
     for (std::string_view line; (line = channel.read_line()) != "END";) {
+      if (line == "ERROR" && !group.empty()) throw ServerError("it has no stats " + quote(group));
       if (!line.starts_with("STAT ")) throw_unexpected(line);
       take_word(line);
       const std::string_view name = take_word(line);

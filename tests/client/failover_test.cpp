@@ -169,6 +169,25 @@ TEST(Backlog, OutlastsAServerThatAnswersButFailsItsDeletes) {
   EXPECT_TRUE(eventually([&] { return client.get("k") == "new"; }));
 }
 
+TEST(Backlog, KeepsReadsAwayWhileItIsBeingDelivered) {
+  std::atomic<int> deletes = 0;
+  std::atomic<bool> has_read = false;
+  const ScriptedServer server([&](const std::string& line) {
+    if (line == "version") return "VERSION 1\r\n";
+    if (line != "delete k") return "VALUE k 0 3\r\nold\r\nEND\r\n";
+    if (++deletes == 1) return "SERVER_ERROR busy\r\n";
+    eventually([&] { return has_read.load(); });
+    return "DELETED\r\n";
+  });
+  Recoveries recoveries;
+  Client client(config_for(server), recoveries.logger());
+  EXPECT_FALSE(client.invalidate("k").ok());
+  EXPECT_TRUE(eventually([&] { return deletes == 2; }));
+  EXPECT_EQ(client.get("k"), std::nullopt);
+  has_read = true;
+  EXPECT_TRUE(recoveries.reach(1));
+}
+
 class RemoteMarkers : public ::testing::Test {
  protected:
   RemoteMarkers() { config_.markers = {.servers = {server_of(markers_)}, .ttl = 600s}; }

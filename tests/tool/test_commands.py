@@ -109,6 +109,7 @@ def test_stats_go_on_past_a_dead_server(start, memlease, free_port, kind):
     assert (record["server"], record["stats"]["pid"]) == (server.address, server.process.pid)
     lines = memlease("-s", server.address, "stats", "settings").stdout.splitlines()
     assert [b"maxbytes", b"33554432"] in [line.split() for line in lines]
+    assert b'no stats "none"' in memlease("-s", server.address, "stats", "none", code=3).stderr
 
 
 def test_a_hung_server_times_out(start, memlease):
@@ -167,6 +168,8 @@ def test_tls_with_a_password(start, memlease, tmp_path):
     (["get"], b"key is required"),
     (["get", "a\r\nflush_all"], b"bad key"),
     (["stats", "a\r\nflush_all"], b"one word"),
+    (["stats", "reset"], b"not a group"),
+    (["top", "-i", "nan"], b"not a number"),
     (["delete", "--prefix", ""], b"bad key"),
     (["set", "k", "v", "--ttl", "-1"], b"--ttl"),
     (["get", "k", "-s", "host:port"], b"bad address"),
