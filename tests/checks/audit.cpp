@@ -1,0 +1,125 @@
+#include "audit.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "violation.hpp"
+
+namespace memlease::checks {
+namespace {
+
+struct ShardTotals {
+  std::uint64_t entries = 0;
+  std::uint64_t items = 0;
+  std::uint64_t bytes = 0;
+};
+
+// Returns whether it counts as hot.
+bool audit_chunk(Chunk& chunk) {
+  require(chunk.blob != nullptr, "a chunk belongs to no item");
+  const std::vector<Extent>& extents = chunk.blob->extents;
+  require(std::ranges::find(extents, chunk.data(), &Extent::data) != extents.end(),
+          "a chunk is not part of its owner's value");
+  return chunk.blob->owner->heat() != 0;
+}
+
+void audit_blob(const ItemTable& table, const Item& item) {
+  require(item.blob().owner == &item, "the value of {} has another owner", item.key());
+  std::size_t size = 0;
+  for (const Extent& extent : item.blob().extents) {
+    const Chunk& chunk = Chunk::of(extent);
+    require(chunk.is_chunk() && !chunk.dead() && chunk.blob == &item.blob() &&
+                extent.pins == &table.segment_of(&chunk).pins,
+            "a piece of {} is not where its item says", item.key());
+    size += extent.size;
+  }
+  require(size == item.blob().size, "the pieces of {} do not add up to its size", item.key());
+}
+
+// Returns whether it counts as hot.
+bool audit_item(ItemTable& table, const Item& item, std::vector<ShardTotals>& totals) {
+  const std::uint64_t hash = table.hash(item.key());
+  require(static_cast<bool>(table.slot_of(item, table.index.home(hash))),
+          "{} is in memory, and not in the index", item.key());
+  if (item.chunked()) audit_blob(table, item);
+
+  ShardTotals& sum = totals[table.geometry.shard_of(hash)];
+  ++sum.entries;
+  if (!ItemTable::flushed(table.shard_of(hash), item) && item.kind() != ItemKind::kDeleted) {
+    ++sum.items;
+    sum.bytes += item.footprint();
+  }
+  return item.heat() != 0;
+}
+
+void audit_segment(ItemTable& table, const Segment& segment, std::vector<ShardTotals>& totals) {
+  require(segment.state == Segment::State::kSealed, "a segment is still claimed");
+  std::size_t live = 0;
+  std::size_t hot = 0;
+  const Ref end = table.segments.start_of(segment) + segment.used;
+  for (Ref ref = end - segment.used; ref != end;) {
+    Record& record = table.item_at(ref);
+    ref += record.size();
+    require(record.size() != 0 && ref <= end, "a record overruns its segment");
+    if (record.dead()) continue;
+    const bool is_hot = record.is_chunk() ? audit_chunk(static_cast<Chunk&>(record))
+                                          : audit_item(table, static_cast<Item&>(record), totals);
+    live += record.size();
+    hot += is_hot ? record.size() : 0;
+  }
+  const std::size_t free = table.geometry.segment_size() - live;
+  require(segment.free == free, "a segment counts {} bytes free, and has {}", segment.free.load(),
+          free);
+  require(segment.hot == hot, "a segment counts {} bytes hot, and has {}", segment.hot.load(), hot);
+}
+
+void audit_shard(ItemTable& table, std::size_t number, const ShardTotals& found) {
+  const Shard& shard = table.shards[number];
+  require(table.index_segments(table.index.blocks(number)) <= table.segments.low(),
+          "the index overlaps the items");
+  std::vector<Ref> indexed;
+  table.index.collect(number, indexed);
+  require(indexed.size() == found.entries && shard.entries.get() == found.entries,
+          "a shard has {} items, {} in its index, and counts {}", found.entries, indexed.size(),
+          shard.entries.get());
+  require(shard.items.get() == found.items && shard.bytes.get() == found.bytes,
+          "a shard counts {} items of {} bytes, and has {} of {}", shard.items.get(),
+          shard.bytes.get(), found.items, found.bytes);
+}
+
+}  // namespace
+
+void audit_books(Cache& cache) {
+  ItemTable& table = cache.store.table();
+  for (std::size_t thread = 0; thread <= cache.background_thread(); ++thread) {
+    cache.store.writer(thread).seal(table.segments);
+  }
+  const std::vector<Segment*> queued = table.segments.queued();
+  require(queued.size() * table.geometry.segment_size() == table.segments.used_bytes(),
+          "a segment is neither queued nor unused");
+
+  std::vector<ShardTotals> totals(table.shards.size());
+  for (const Segment* segment : queued) audit_segment(table, *segment, totals);
+  for (std::size_t shard = 0; shard < totals.size(); ++shard) {
+    audit_shard(table, shard, totals[shard]);
+  }
+}
+
+void audit_released(Cache& cache) {
+  Store& store = cache.store;
+  const SegmentPool& pool = store.table().segments;
+  for (std::size_t number = pool.low(); number < pool.high(); ++number) {
+    require(pool.at(number).pins == 0, "a pin has leaked");
+  }
+  require(store.lease_commons().waiters == 0, "a waiter has leaked");
+  require(store.lease_commons().shared_bytes == 0, "a value for waiters has leaked");
+  require(cache.watchers.count() == 0, "a watcher has leaked");
+
+  // An upload this large is admitted only if it is alone.
+  const std::size_t size = store.memory_limit();
+  require(store.waiting_upload_bytes() == 0 && store.begin_upload(size, cache.clock.now()),
+          "an upload has leaked");
+  store.end_upload(size);
+}
+
+}  // namespace memlease::checks
