@@ -62,6 +62,9 @@ class Bystander:
     def __init__(self, daemon, **options):
         self.daemon = daemon
         self.client = daemon.connect(**options)
+        # So that all the memory is resident, and whatever else a load costs shows in the peak.
+        self.client.fill("ballast", MEGABYTES * 10, "x" * 110_000)
+        assert self.client.ask("delete_prefix ballast") == "OK"
         self.client.fill("item", ITEMS, ITEM)
         self.client.set("large", LARGE)
         self.worst_wait = 0
