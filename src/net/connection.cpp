@@ -56,7 +56,10 @@ Connection::Connection(ConnectionContext& context, Waker& waker, std::unique_ptr
   announce(executor_.cache(), descriptor(), "conn_new", "");
 }
 
-Connection::~Connection() { context_.buffered -= buffered_; }
+Connection::~Connection() {
+  context_.buffered -= buffered_;
+  context_.send_queues.forget(descriptor());
+}
 
 void Connection::note_event(bool hung_up) {
   readable_ = true;
@@ -185,7 +188,9 @@ bool Connection::send_replies() {
     return true;
   }
   if (!unsent_) unsent_ = std::make_unique<Output>(output.take_rest());
-  return session_.holds_output() || read_ahead();
+  if (session_.holds_output()) return true;
+  if (!unsent_->holds_pins()) context_.send_queues.lengthen(descriptor());
+  return read_ahead();
 }
 
 bool Connection::send(Output& output) {

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/buffer.hpp"
+#include "net/send_queues.hpp"
 #include "net/stream.hpp"
 #include "session/session.hpp"
 
@@ -19,6 +20,7 @@ struct ConnectionContext {
   std::size_t
       buffer_budget;  // Past this much in their own buffers, connections move less at a time.
   std::size_t buffered = 0;
+  SendQueues send_queues{};
   Output output{};
   // The input and the short replies of the group that is taking its turn.
   Buffer inbox{};

@@ -15,6 +15,7 @@
 #include <list>
 
 #include "base/log.hpp"
+#include "net/send_queues.hpp"
 #include "session/datagram.hpp"
 
 namespace memlease {
@@ -30,9 +31,8 @@ constexpr int kPerTurn = 64;
 // Accepted sockets inherit these.
 void tune_tcp(int socket) {
   const int on = 1;
-  const int max_unsent = 256 * 1024;  // What a client that does not read can cost in the kernel.
   setsockopt(socket, IPPROTO_TCP, TCP_NODELAY, &on, sizeof on);
-  setsockopt(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT, &max_unsent, sizeof max_unsent);
+  SendQueues::shorten(socket);
   setsockopt(socket, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof on);
 }
 

@@ -65,6 +65,13 @@ def test_a_multiget_has_no_fixed_length(client):
     assert [value.key for value in client.read("get " + " ".join(keys))] == keys
 
 
+def test_a_long_pipeline_may_be_sent_whole_before_any_reply_is_read(daemon):
+    for _ in range(10):  # Earlier ones, which stay open, leave room for later ones.
+        client = daemon.connect()
+        client.send(storage("k", "x" * 200) * 150_000)
+        assert client.take(8 * 150_000) == "STORED\r\n" * 150_000
+
+
 @pytest.mark.parametrize("line", [
     "set " + "k" * 2044 + "\r\n", "x" * 2100, "GET / HTTP/1.1\r\n", "POST /a HTTP/1.1\r\n",
 ], ids=["long", "endless", "GET", "POST"])
