@@ -142,8 +142,8 @@ def test_cache_memlimit_grows_and_shrinks(start):
 def test_watch_streams_the_chosen_events(start):
     daemon = start("-m", 2)
     client, watcher, evictions = daemon.connect(), daemon.connect(), daemon.connect()
+    assert client.ask("mn") == "MN" and evictions.ask("watch evictions") == "OK"
     assert watcher.ask("watch fetchers mutations deletions connevents") == "OK"
-    assert evictions.ask("watch evictions") == "OK"
     client.set("k\x01")
     client.get("k\x01")
     client.ask("delete k\x01")

@@ -124,6 +124,7 @@ def test_random_bytes(daemon, bystander):
 
 
 def test_tls_handshakes_that_stall(start, authority):
+    """They cost far more than plain connections do, so there are fewer."""
     daemon = start(*authority.server_flags(), env={"MEMLEASE_DEBUG_CLOCK": "1"})
     bystander = Bystander(daemon, tls=authority.client())
     stalled = crowd_of(daemon, 100)
