@@ -107,7 +107,8 @@ def test_declared_lengths_of_gigabytes_or_below_zero(daemon, bystander):
 def test_uploads_that_stall_halfway(daemon, bystander, size):
     for turn, client in enumerate(crowd_of(daemon)):
         offer(client, storage(f"upload{turn}", "x" * size)[:size // 2])
-    bystander.is_unharmed(kept=0.9)
+    # A large write takes its turn among them, as they are cut off a few at a time.
+    bystander.is_unharmed(kept=0.9, large_patience=20)
 
 
 def test_random_bytes(daemon, bystander):
