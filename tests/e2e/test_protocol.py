@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from servers import MB
+from servers import MB, SANITIZED
 from wire import Op, Status, packet, storage, words
 
 BAD_FORMAT = "CLIENT_ERROR bad command line format"
@@ -140,6 +140,7 @@ def test_a_lifetime_is_exact_to_a_fraction_of_a_second(client):
     assert time.monotonic() > before + 0.95
 
 
+@pytest.mark.skipif(SANITIZED, reason="libfaketime crashes while a sanitizer starts")
 def test_setting_the_wall_clock_does_not_move_relative_lifetimes(start, folder):
     offset = folder / "offset"
     offset.write_text("+0")
