@@ -46,7 +46,11 @@ Executor::Attempt Executor::create_placeholder(KeyHandle& key, const Command& co
   report_item(*key.item(), command, result);
   result.refresh_taken = false;
   result.won_refresh = true;
-  if (command.has(Command::kReportBeforeCreate)) result.seconds_left = -1;
+  if (command.has(Command::kReportBeforeCreate)) {
+    const Time touched =
+        command.has(Command::kReportBeforeTouch) ? kNever : expiry_for(command.exptime);
+    result.seconds_left = seconds_until(touched, now_);
+  }
   if (!command.has(Command::kNoBump)) key.note_read();
   return Attempt::kDone;
 }

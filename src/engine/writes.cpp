@@ -174,7 +174,10 @@ Executor::Attempt Executor::try_remove(KeyHandle& key, const Command& command, R
   attributes.kind = command.has(Command::kInvalidate) ? ItemKind::kInvalid : ItemKind::kNormal;
   attributes.refresh_taken = false;
   const Content content{.join = empties ? Content::Join::kReplace : Content::Join::kAppend};
-  return key.store(attributes, content) ? Attempt::kDone : Attempt::kNeedsRoom;
+  const bool stays_read = !empties && item->fetched();
+  if (!key.store(attributes, content)) return Attempt::kNeedsRoom;
+  if (stays_read) key.note_read();
+  return Attempt::kDone;
 }
 
 // Deletes the key's item, keeping it for lease readers if --stale-for says so.
