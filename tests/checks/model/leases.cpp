@@ -45,7 +45,7 @@ void Model::note_change(Key& key) {
 }
 
 // After a write. Returns whether it stored a value.
-bool Model::answer_all(Key& key) {
+bool Model::answer_all(Key& key) const {
   const Item* item = item_of(key);
   if (item == nullptr || item->kind != Item::kNormal) return false;
   for (Waiter& waiter : key.waiters) waiter.answer = *item;

@@ -133,7 +133,7 @@ class Model {
   void settle(Key& key);
   static void void_current(Key& key);
   void note_change(Key& key);
-  bool answer_all(Key& key);
+  bool answer_all(Key& key) const;
   Item unstored(const Request& request) const;
   void lease_read(std::size_t client, Key& key, const Request& request, const Reply* reply);
   void expect_lease_answer(Key& key, const Request& request, const Reply& reply,

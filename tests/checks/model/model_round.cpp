@@ -259,6 +259,8 @@ class ModelRound {
       connect(number);
     } else if (chance < 50) {
       maintain();
+    } else if (chance < 80) {
+      pass_time(milliseconds(random_.between(900, 1300)));  // Past a hold-off, within a lease.
     } else {
       pass_time(Duration(random_.below(pace_ * 1000)));
     }

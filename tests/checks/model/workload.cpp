@@ -172,7 +172,7 @@ void Workload::add_count_options(Request& request) {
 
 void Workload::add_delete_options(bool leased, Request& request) {
   if (!request.meta()) {
-    if (leased && random_.one_in(30)) request.exptime = random_.below(3);
+    if (leased && random_.one_in(10)) request.exptime = random_.pick({0, 1, 1, 2});
     return;
   }
   request.invalidate = random_.one_in(4);
