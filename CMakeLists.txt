@@ -30,6 +30,10 @@ if(MEMLEASE_PROGRAMS)
   endforeach()
 endif()
 
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Install.cmake)
+endif()
+
 if(MEMLEASE_TESTS)
   enable_testing()
   add_subdirectory(tests)
