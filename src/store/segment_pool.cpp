@@ -159,6 +159,7 @@ SegmentPool::Victim SegmentPool::claim_oldest() {
 void SegmentPool::open(Segment& segment, Time now) {
   const std::lock_guard lock(mutex_);
   segment.opened = now;
+  ++segment.generation;
   recount(segment);
   unlink(segment);
   segment.free -= static_cast<std::uint32_t>(segment_size_ - segment.used);
@@ -167,6 +168,7 @@ void SegmentPool::open(Segment& segment, Time now) {
 
 void SegmentPool::release(Segment& segment, bool renew) {
   const std::lock_guard lock(mutex_);
+  ++segment.generation;
   recount(segment);
   if (renew) {
     unlink(segment);
@@ -195,6 +197,7 @@ Segment* SegmentPool::claim_edge(Edge edge, Segment** open) {
 void SegmentPool::retire(Edge edge) {
   const std::lock_guard lock(mutex_);
   Segment& segment = at(edge == Edge::kLow ? low_++ : --high_);
+  ++segment.generation;
   recount(segment);
   unlink(segment);
   segment.state = Segment::State::kUnused;

@@ -27,7 +27,8 @@ struct alignas(64) Segment {
   std::atomic<std::uint32_t> free;  // Bytes of dead records, and the tail once it is sealed.
   std::atomic<std::uint32_t> hot;   // Bytes of items with heat.
   std::atomic<std::uint32_t> pins;
-  std::atomic<Time> sweep_at;  // When it is next worth looking for expired items.
+  std::atomic<std::uint32_t> generation;  // Counts the times that its records may have moved.
+  std::atomic<Time> sweep_at;             // When it is next worth looking for expired items.
 
   // The rest belongs to whoever opened or claimed the segment, and otherwise to the pool.
   Time opened;
@@ -37,6 +38,13 @@ struct alignas(64) Segment {
   State state;
   Segment* older;
   Segment* newer;
+};
+
+// A dead chunk that may be filled again where it lies, if its segment has not been cleaned since.
+struct Hole {
+  Ref ref;
+  std::uint32_t size;
+  std::uint32_t generation;
 };
 
 // Decides which segment gives up its room next. Thread-safe.
@@ -82,6 +90,22 @@ class SegmentPool {
   void open(Segment& segment, Time now);
   void release(Segment& segment, bool renew);
   void seal(Segment& segment);
+
+  // Pins the hole's segment and calls `fill()`, which returns the bytes that it took; unless the
+  // hole is gone, or a reader may still be sending it. The caller has `own_pins` pins on that
+  // segment.
+  template <typename Fill>
+  bool refill(const Hole& hole, std::size_t own_pins, Fill fill) {
+    Segment& segment = containing(hole.ref);
+    const std::lock_guard lock(mutex_);
+    if (segment.state == Segment::State::kClaimed || segment.generation != hole.generation ||
+        segment.pins != own_pins) {
+      return false;
+    }
+    ++segment.pins;
+    segment.free -= static_cast<std::uint32_t>(fill());
+    return true;
+  }
 
   enum class Edge { kLow, kHigh };
   // Claims the segment at an edge, unless it is busy or pinned. If it is open, it goes to `open`.

@@ -26,17 +26,43 @@ Room Upload::extend(Time now) {
   const std::size_t max_data = store_.table().geometry.max_chunk_size() - sizeof(Chunk);
   while (ahead_ < std::min(missing_, kAhead)) {
     const std::size_t wanted = missing_ - ahead_;
+    if (take_hole(wanted)) continue;
     if (const Writer::Space space = writer_.take(sizeof(Chunk) + std::min(wanted, kMinChunkData),
                                                  sizeof(Chunk) + std::min(wanted, max_data))) {
-      Chunk& chunk = Chunk::create(space.at, space.size - sizeof(Chunk), hash_);
-      const Extent& extent = extents_.emplace_back(store_.table().extent_of(chunk));
-      ++*extent.pins;  // Before the segment can be sealed, so that no cleaner moves the chunk.
-      ahead_ += extent.size;
+      add_chunk(space.at, space.size);
+      ++space.segment->pins;  // Before it can be sealed, so that no cleaner moves the chunk.
     } else if (const Room room = store_.make_room(writer_, hash_, now); room != Room::kMade) {
       return room;
     }
   }
   return Room::kMade;
+}
+
+void Upload::add_chunk(char* at, std::size_t size) {
+  Chunk& chunk = Chunk::create(at, size - sizeof(Chunk), hash_);
+  ahead_ += extents_.emplace_back(store_.table().extent_of(chunk)).size;
+}
+
+bool Upload::take_hole(std::size_t wanted) {
+  ItemTable& table = store_.table();
+  while (!writer_.holes.empty() && wanted >= table.geometry.max_inline_value / 2) {
+    const Hole hole = writer_.holes.back();
+    writer_.holes.pop_back();
+    // What is left over must have room for a header of its own.
+    std::size_t size = std::min<std::size_t>(hole.size, sizeof(Chunk) + wanted);
+    if (size != hole.size) size = std::min(size, hole.size - sizeof(Chunk));
+    const auto own_pins =
+        std::ranges::count(extents_, &table.segments.containing(hole.ref).pins, &Extent::pins);
+    const auto fill = [&] {
+      char* const at = table.memory.data() + hole.ref;
+      add_chunk(at, size);
+      if (size != hole.size) Chunk::create_filler(at + size, hole.size - size);
+      return size;
+    };
+    if (table.segments.refill(hole, static_cast<std::size_t>(own_pins), fill))
+      return fills_holes_ = true;
+  }
+  return false;
 }
 
 std::span<iovec> Upload::window(std::span<iovec> pieces) const {

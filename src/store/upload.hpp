@@ -33,10 +33,15 @@ class Upload {
 
   std::size_t missing() const { return missing_; }
   Value value() const { return {extents_, size_}; }
+  // Whether some of it lies in old segments, and so is younger than its place suggests.
+  bool fills_holes() const { return fills_holes_; }
   // The chunks now belong to an item. They stay pinned until this ends.
   void hand_over() { owned_ = false; }
 
  private:
+  bool take_hole(std::size_t wanted);
+  void add_chunk(char* at, std::size_t size);
+
   Store& store_;
   Writer& writer_;
   const std::uint64_t hash_;
@@ -49,6 +54,7 @@ class Upload {
   bool admitted_ = false;
   bool waiting_ = false;
   bool owned_ = true;
+  bool fills_holes_ = false;
 };
 
 }  // namespace memlease

@@ -2,6 +2,7 @@
 
 #include <mutex>
 #include <optional>
+#include <vector>
 
 #include "base/counter.hpp"
 #include "base/spin_lock.hpp"
@@ -55,6 +56,8 @@ class alignas(64) Writer {
     at_ = end_ = nullptr;
   }
 
+  // Of the large values that this thread removed last. Filling them again saves compaction.
+  std::vector<Hole> holes;
   // Why the last write failed: too few bytes, or if this is 0, no slot in the index.
   std::size_t lacks_bytes = 0;
   // A shard whose index should grow, once no lock is held.
