@@ -76,8 +76,8 @@ bool Cleaner::survives(Shard& shard, const Found& found) {
     writer_.reclaimed.add();
     writer_.expired_unfetched.add(item.fetched() ? 0 : 1);
   } else if (item.heat() >= eviction_.below_heat ||
-             (eviction_.below_heat == 1 && item.rewritten())) {
-    if (!is_chunk) note_survivor(item);
+             (eviction_.below_heat == 1 && item.reprieved())) {
+    if (!is_chunk) note_survivor(shard, item);
     return true;
   } else if (item.kind() != ItemKind::kDeleted) {
     writer_.evictions.add();
@@ -88,13 +88,17 @@ bool Cleaner::survives(Shard& shard, const Found& found) {
   return false;
 }
 
-void Cleaner::note_survivor(Item& item) {
+void Cleaner::cool(const Shard& shard, Item& item) const {
+  item.set_heat(item.heat() - std::min(item.heat(), shard.is_large(item.footprint()) ? 2U : 1U));
+  if (item.heat() != 0) return;
+  table_.count_hot(item, false);
+  item.set_reprieved(shard.is_small(item.footprint()));
+}
+
+void Cleaner::note_survivor(const Shard& shard, Item& item) {
   item.age_access(now_);
-  if (eviction_.below_heat != 0) item.set_rewritten(false);
-  if (eviction_.cool && item.heat() != 0) {
-    item.set_heat(item.heat() - 1);
-    if (item.heat() == 0) table_.count_hot(item, false);
-  }
+  if (eviction_.below_heat != 0) item.set_reprieved(false);
+  if (eviction_.cool && item.heat() != 0) cool(shard, item);
 
   const Time expires = item.expires();
   if (expires == kNever) return;

@@ -16,7 +16,7 @@ using EvictionListener = std::function<void(const Item&, Time now)>;
 class Cleaner {
  public:
   struct Eviction {
-    unsigned below_heat = 0;  // 0 evicts nothing. 1 spares items that were just rewritten.
+    unsigned below_heat = 0;  // 0 evicts nothing. 1 spares reprieved items.
     bool cool = false;        // The survivors lose one heat.
   };
 
@@ -42,7 +42,8 @@ class Cleaner {
   bool walk(bool moves, Keep keep, Retry retry);
   std::size_t find_next(Ref& ref, bool moves, std::span<Found> found);
   bool survives(Shard& shard, const Found& found);
-  void note_survivor(Item& item);
+  void note_survivor(const Shard& shard, Item& item);
+  void cool(const Shard& shard, Item& item) const;
   void plan_next_sweep();
 
   ItemTable& table_;

@@ -198,9 +198,9 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
   // Reads raise the heat, and the cleaner lowers it. An item with any is safe from eviction.
   unsigned heat() const { return (state() & kHeatMask) / kHeatUnit; }
   void set_heat(unsigned heat) { set_state(kHeatMask, heat * kHeatUnit); }
-  // Written in place since the cleaner last came by, so younger than its place suggests.
-  bool rewritten() const { return (state() & kRewritten) != 0; }
-  void set_rewritten(bool on) { set_state(kRewritten, on ? kRewritten : 0); }
+  // It survives the cleaner's next visit, even if it is cold.
+  bool reprieved() const { return (state() & kReprieved) != 0; }
+  void set_reprieved(bool on) { set_state(kReprieved, on ? kReprieved : 0); }
 
   // Writes only what changes, so that readers of a hot item can share its cache line.
   void note_read(Time now) {
@@ -234,7 +234,7 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
   static constexpr unsigned kFetched = 1U << 3;
   static constexpr unsigned kHeatUnit = 1U << 4;
   static constexpr unsigned kHeatMask = kMaxHeat * kHeatUnit;
-  static constexpr unsigned kRewritten = 1U << 6;
+  static constexpr unsigned kReprieved = 1U << 6;
   // In layout_.
   static constexpr unsigned kExpiryHighMask = 15;
   static constexpr unsigned kPadded = 1U << 4;  // The last byte counts the padding.

@@ -104,7 +104,7 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
       item_->size() <= size + slack && (old.empty() || item_->value_offset() == offset)) {
     if (item_->kind() != attributes.kind) set_kind(attributes.kind);
     fill(*item_);
-    item_->set_rewritten(true);
+    item_->set_reprieved(true);  // It is younger than its place suggests.
     table_.segments.sweep_by(table_.segment_of(item_), item_->expires());
     return true;
   }
@@ -170,7 +170,7 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
   Item& item = Item::create(space.at + chunk_size, offset + sizeof(void*), key_, true,
                             attributes.cap != kNever);
   item.fill(attributes, sequence, sizeof(void*), now_);
-  item.set_rewritten(content.upload != nullptr && content.upload->fills_holes());
+  item.set_reprieved(content.upload != nullptr && content.upload->fills_holes());
   blob->owner = &item;
   put_raw(item.bytes() + offset, blob.release());
   link(item, heat, *space.segment);
@@ -202,6 +202,7 @@ void KeyHandle::link(Item& item, unsigned heat, Segment& segment) {
   item_ = &item;
   slot_.occupy(hash_, table_.ref_of(&item));
   ItemTable::count(shard_, item);
+  if (shard_.is_small(item.footprint())) item.set_reprieved(true);
   table_.segments.sweep_by(segment, std::min(item.expires(), now_ + Item::kAgeingInterval));
   if (heat != 0) {
     item.set_heat(heat);

@@ -8,7 +8,7 @@ namespace memlease {
 namespace {
 
 // Hot items may fill this share of the memory before they are cooled. A scan cannot displace them.
-constexpr std::size_t kHotPercent = 70;
+constexpr std::size_t kHotPercent = 60;
 
 // Steps a cursor round [low, high).
 std::size_t step(std::size_t& cursor, std::size_t low, std::size_t high) {
