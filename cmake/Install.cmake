@@ -17,7 +17,19 @@ if(NOT MEMLEASE_PROGRAMS)
 endif()
 
 install(TARGETS memleased memlease)
-install(FILES packaging/memleased.1 packaging/memlease.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+
+function(memlease_man_page program commands)
+  set(template ${PROJECT_SOURCE_DIR}/packaging/${program}.1.in)
+  set(page ${PROJECT_BINARY_DIR}/${program}.1)
+  add_custom_command(OUTPUT ${page} DEPENDS ${program} ${template} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DPROGRAM=$<TARGET_FILE:${program}> -DTEMPLATE=${template}
+            -DPAGE=${page} -DCOMMANDS=${commands} -P ${PROJECT_SOURCE_DIR}/cmake/ManPage.cmake)
+  add_custom_target(${program}_man_page ALL DEPENDS ${page})
+  install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+endfunction()
+memlease_man_page(memleased "")
+memlease_man_page(memlease top,stats,keys,get,set,delete,invalidate)
+
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/memlease)
 install(DIRECTORY docs TYPE DOC)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC)

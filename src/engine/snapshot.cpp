@@ -30,6 +30,8 @@ struct Summary {
   I64 flush_in;
   U64 hash_seed;
   U64 highest_cas;
+  U64 items;
+  U64 item_bytes;
 };
 
 enum Type : std::uint8_t { kItem = 1, kLargeItem = 2, kPiece = 3, kHoldOff = 4, kEnd = 5 };
@@ -144,6 +146,7 @@ class Loader {
     const Time flush_at = time_after(summary.flush_in);
     if (flush_at <= executor_.now()) throw Rejected("a delayed flush_all has emptied it since");
     cache.store.succeed(summary.hash_seed, summary.highest_cas);
+    cache.store.expect(summary.items, summary.item_bytes, executor_.writer(), executor_.now());
     if (flush_at != kNever) cache.flush_at(flush_at, executor_.now());
   }
 
@@ -261,8 +264,9 @@ std::uint64_t save(Executor& executor, const Sink& sink) {
   sink(kMagic);
   sink({reinterpret_cast<const char*>(&version), sizeof version});
   BlockWriter writer(sink);
+  const StoreTotals totals = cache.store.totals();
   writer.add(Summary{saved_at.count(), lifetime(cache.pending_flush()), cache.store.table().seed,
-                     cache.store.highest_cas()});
+                     cache.store.highest_cas(), totals.items, totals.bytes});
   writer.end_block();
 
   cache.store.visit_hold_offs(now, [&](std::string_view key, Time until) {

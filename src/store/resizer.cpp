@@ -25,20 +25,33 @@ std::size_t Resizer::max_blocks() const {
   return memory / 3 / Index::row_size(table_.geometry);
 }
 
+// For that many items, or as many as the memory holds, in the shard that gets the most of them.
+std::size_t Resizer::blocks_to_hold(std::size_t items, std::size_t item_size) const {
+  constexpr std::size_t kIndexBytesPerItem = 7;
+  const std::size_t memory = table_.segments.high() << table_.geometry.segment_bits;
+  const std::size_t fitting = memory / (std::min(item_size, memory) + kIndexBytesPerItem);
+  const std::size_t average = std::min(items, fitting) >> table_.geometry.shard_bits;
+  const auto luck = static_cast<std::size_t>(3 * std::sqrt(average));
+  return blocks_for(average + luck, kCrowdedPercent);
+}
+
 // Doubles a table, but not far beyond what a cache full of items like this shard's would need.
 std::size_t Resizer::next_blocks(std::size_t shard) const {
-  constexpr std::size_t kIndexBytesPerItem = 7;
   const Shard& sample = table_.shards[shard];
   const std::size_t item_size = sample.bytes.get() / std::max<std::size_t>(sample.items.get(), 1);
-  const std::size_t memory = table_.segments.high() << table_.geometry.segment_bits;
-  const std::size_t expected =
-      (memory >> table_.geometry.shard_bits) / (item_size + kIndexBytesPerItem);
-  const auto luck = static_cast<std::size_t>(3 * std::sqrt(expected));
-
   const std::size_t blocks = table_.index.blocks(shard);
   const std::size_t least = blocks + blocks / 32 + 1;
-  const std::size_t wanted = blocks_for(expected + luck, kCrowdedPercent);
-  return std::min(std::clamp(wanted, least, 2 * blocks), max_blocks());
+  return std::min(std::clamp(blocks_to_hold(SIZE_MAX, item_size), least, 2 * blocks), max_blocks());
+}
+
+void Resizer::reserve(std::size_t items, std::size_t item_bytes, Writer& writer, Time now) {
+  const std::lock_guard lock(mutex_);
+  const std::size_t item_size = item_bytes / std::max<std::size_t>(items, 1);
+  planned_blocks_ =
+      std::max(planned_blocks_, std::min(blocks_to_hold(items, item_size), max_blocks()));
+  for (std::size_t shard = 0; shard < table_.shards.size(); ++shard) {
+    if (table_.index.blocks(shard) < planned_blocks_) grow_step(shard, writer, now);
+  }
 }
 
 Resizer::Growth Resizer::grow_step(std::size_t shard, Writer& writer, Time now) {

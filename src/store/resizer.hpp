@@ -23,6 +23,8 @@ class Resizer {
   // Gives the shard a larger table now. Fails if the memory cannot be had.
   bool grow_index(std::size_t shard, Writer& writer, Time now);
 
+  void reserve(std::size_t items, std::size_t item_bytes, Writer& writer, Time now);
+
   // Takes a step towards an index that fits the items, and a pool that fits `memory` bytes.
   // Returns whether another call could do more.
   bool fit(std::size_t memory, Writer& writer, Time now);
@@ -37,6 +39,7 @@ class Resizer {
 
   std::size_t high_for(std::size_t memory) const;
   std::size_t max_blocks() const;
+  std::size_t blocks_to_hold(std::size_t items, std::size_t item_size) const;
   std::size_t next_blocks(std::size_t shard) const;
   Growth grow_step(std::size_t shard, Writer& writer, Time now);
   void plan_shrink();

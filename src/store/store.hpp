@@ -118,6 +118,11 @@ class Store {
   // Lets an empty store take over from another, so that CAS values stay compact and keep rising.
   void succeed(std::uint64_t hash_seed, std::uint64_t highest_cas);
 
+  // Sizes an empty store's index for as many of these items as will fit, to spare it from growing.
+  void expect(std::size_t items, std::size_t item_bytes, Writer& writer, Time now) {
+    resizer_.reserve(items, item_bytes, writer, now);
+  }
+
   // The shard must be locked.
   LeaseTable& leases_of(Shard& shard);
 
