@@ -5,21 +5,20 @@
 #include <algorithm>
 #include <cerrno>
 #include <fstream>
-#include <initializer_list>
 #include <system_error>
 
 #include "memlease/config.hpp"
 #include "memlease/key.hpp"
 #include "text.hpp"
+#include "toml_section.hpp"
 
 namespace memlease {
 namespace {
 
 namespace fs = std::filesystem;
 
-[[noreturn]] void reject(const toml::source_region& where, const std::string& why) {
-  throw ConfigError("line " + std::to_string(where.begin.line) + ": " + why);
-}
+using client::reject;
+using client::Section;
 
 std::string read_file(const fs::path& path) {
   std::ifstream file(path, std::ios::binary);
@@ -27,73 +26,6 @@ std::string read_file(const fs::path& path) {
   if (fs::is_directory(path)) throw ConfigError("it is a folder");
   return {std::istreambuf_iterator<char>(file), {}};
 }
-
-// A TOML table with a known set of keys. Each read() leaves its target alone if the key is absent.
-class Section {
- public:
-  Section(const toml::node& node, std::string_view name,
-          std::initializer_list<std::string_view> known)
-      : table_(node.as_table()) {
-    if (table_ == nullptr) reject(node.source(), std::string(name) + " must be a table");
-    for (const auto& [key, value] : *table_) {
-      if (std::ranges::find(known, key.str()) != known.end()) continue;
-      std::string why = "unknown key " + client::quote(key.str()) + " in ";
-      why.append(name).append(", which takes:");
-      for (const std::string_view each : known) why.append(" ").append(each);
-      reject(key.source(), why);
-    }
-  }
-
-  const toml::node* find(std::string_view key) const { return table_->get(key); }
-
-  // The elements of the list at `key`; none if it is absent.
-  const toml::array& list(std::string_view key, std::string_view example) const {
-    static const toml::array kNone;
-    const toml::node* node = find(key);
-    if (node == nullptr) return kNone;
-    if (!node->is_array()) wrong(key, "a list, as in " + std::string(example));
-    return *node->as_array();
-  }
-
-  void read(std::string_view key, std::string& text) const {
-    text = exact(key, text, "text in quotes");
-  }
-
-  void read(std::string_view key, bool& flag) const { flag = exact(key, flag, "true or false"); }
-
-  // For counts and durations.
-  template <typename Number>
-  void read(std::string_view key, Number& target, std::int64_t least) const {
-    constexpr std::int64_t kMost = 1'000'000'000;
-    if (find(key) == nullptr) return;
-    const std::string wanted =
-        "a whole number from " + std::to_string(least) + " to " + std::to_string(kMost);
-    const std::int64_t number = exact(key, least, wanted);
-    if (number < least || number > kMost) wrong(key, wanted);
-    target = Number(number);
-  }
-
-  void read_path(std::string_view key, std::string& path, const fs::path& folder) const {
-    read(key, path);
-    if (!path.empty()) path = folder / path;
-  }
-
-  [[noreturn]] void wrong(std::string_view key, const std::string& wanted) const {
-    reject(find(key)->source(), std::string(key) + " must be " + wanted);
-  }
-
- private:
-  template <typename T>
-  T exact(std::string_view key, const T& fallback, const std::string& wanted) const {
-    const toml::node* node = find(key);
-    if (node == nullptr) return fallback;
-    const std::optional<T> value = node->value_exact<T>();
-    if (!value) wrong(key, wanted);
-    return *value;
-  }
-
-  const toml::table* table_;
-};
 
 Server read_server(const toml::node& node) {
   Server server;
@@ -169,13 +101,7 @@ ConnectionOptions read_connection(const toml::node& node, const fs::path& folder
   ConnectionOptions options;
   section.read("timeout_ms", options.timeout, 1);
   section.read("username", options.username);
-  section.read("password", options.password);
-  std::string password_file;
-  section.read_path("password_file", password_file, folder);
-  if (!password_file.empty()) {
-    if (!options.password.empty()) section.wrong("password", "left out with password_file");
-    options.password = read_password_file(password_file);
-  }
+  section.read_password(options.password, folder);
   if (const toml::node* tls = section.find("tls")) options.tls = read_tls(*tls, folder);
   return options;
 }
