@@ -39,9 +39,10 @@ Rule read_rule(const toml::node& node) {
 }
 
 Settings read_settings(const toml::node& node, const fs::path& folder) {
-  const Section section(node, "[invalidator]",
-                        {"host", "port", "socket", "user", "password", "password_file", "tls", "tls_ca_file",
-                         "tls_cert_file", "tls_key_file", "state_file", "trust_statement_text", "rules"});
+  const Section section(
+      node, "[invalidator]",
+      {"host", "port", "socket", "user", "password", "password_file", "tls", "tls_ca_file",
+       "tls_cert_file", "tls_key_file", "state_file", "trust_statement_text", "rules"});
   Settings settings;
   Login& login = settings.login;
   std::int64_t port = login.port;
