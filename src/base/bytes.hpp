@@ -27,13 +27,13 @@ inline void prefetch_for_write(const void* place) {
 template <typename T>
 T load(const void* from) {
   T value;
-  std::memcpy(&value, from, sizeof(T));  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+  std::memcpy(&value, from, sizeof(T));  // NOLINT(bugprone-*): T may be a pointer
   return value;
 }
 
 template <typename T>
 char* put_raw(char* to, T value) {
-  std::memcpy(to, &value, sizeof(T));  // NOLINT(bugprone-sizeof-expression): T may be a pointer
+  std::memcpy(to, &value, sizeof(T));  // NOLINT(bugprone-*): T may be a pointer
   return to + sizeof(T);               // NOLINT(bugprone-sizeof-expression)
 }
 
@@ -88,7 +88,7 @@ template <std::integral T>
 [[gnu::noinline]] bool parse_long_number(std::string_view text, T& number) {
   if (text.size() > 1 && text[0] == '+' && text[1] != '-') text.remove_prefix(1);
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  const auto [stop, error] = std::from_chars(text.data(), end, number);  // NOLINT(*-data-usage)
   return error == std::errc{} && stop == end;
 }
 
