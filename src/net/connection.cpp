@@ -115,7 +115,8 @@ bool Connection::read() {
   std::size_t window_size = 0;
   for (const iovec& window : std::span(pieces).first(windows)) window_size += window.iov_len;
 
-  const bool small = awaiting_upload_ || tight() || !session_.authenticated();
+  const bool small =
+      awaiting_upload_ || sends_large_values_ || tight() || !session_.authenticated();
   const std::size_t room = small ? kSmallSize : kReadSize;
   const bool shares = backlog_.size() <= kMaxCopiedBacklog;
   Buffer& buffer = shares ? context_.inbox : backlog_;
@@ -127,6 +128,7 @@ bool Connection::read() {
   const auto [size, state] = stream_->read(std::span(pieces).first(windows + 1));
   const std::size_t uploaded = std::min(size, window_size);
   if (uploaded != 0) session_.uploaded(uploaded);
+  if (uploaded >= kReadSize / 2) sends_large_values_ = true;
   buffer.commit(start + (size - uploaded));
   input_ = buffer.bytes().substr(offset);
   executor_.stats()["bytes_read"].add(size);
@@ -147,6 +149,7 @@ void Connection::run() {
   const Session::Step step = session_.run(input_, output, limits);
   need_ = step.need;
   awaiting_upload_ = session_.uploading();
+  if (!awaiting_upload_ && input_.size() >= kSmallSize) sends_large_values_ = false;
   last_active_.store(executor_.now(), std::memory_order_relaxed);
   if (context_.times_service) {
     executor_.stats().service_time.record(executor_.cache().clock.now() - executor_.now());

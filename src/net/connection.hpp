@@ -99,6 +99,7 @@ class Connection {
   bool hung_up_ = false;
   bool ended_ = false;
   bool awaiting_upload_ = false;
+  bool sends_large_values_ = false;    // So a read takes little, and the next value is not copied.
   std::optional<Time> stalled_since_;  // While it holds item memory and moves little.
   std::size_t moved_since_stall_ = 0;
   std::atomic<Time> last_active_;

@@ -29,7 +29,7 @@ std::size_t Cleaner::find_next(Ref& ref, bool moves, std::span<Found> found) {
   while (ref < end && count < found.size()) {
     Record& record = table_.item_at(ref);
     const std::size_t size = record.size();
-    for (std::size_t line = 0; line < std::min(size, kReadAhead / 4); line += kCacheLine) {
+    for (std::size_t line = 0; line < size && size < kReadAhead / 4; line += kCacheLine) {
       prefetch_for_write(record.bytes() + kReadAhead + line);
     }
     ref += size;
@@ -84,6 +84,7 @@ bool Cleaner::survives(Shard& shard, const Found& found) {
     writer_.evicted_unfetched.add(item.fetched() ? 0 : 1);
     if (listener_) listener_(item, now_);
   }
+  table_.note_holes(item, writer_.holes);
   table_.remove(shard, table_.slot_of(item, table_.index.home(found.hash)));
   return false;
 }

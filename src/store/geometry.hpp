@@ -21,6 +21,7 @@ struct Geometry {
   std::size_t shard_of(std::uint64_t hash) const { return hash & (shard_count() - 1); }
   std::size_t segment_size() const { return std::size_t{1} << segment_bits; }
   std::size_t max_chunk_size() const { return segment_size() / 4; }
+  std::size_t min_hole_size() const { return max_inline_value / 4; }
 
   unsigned shard_bits;
   unsigned segment_bits;

@@ -45,6 +45,17 @@ void ItemTable::remove(Shard& shard, Index::Slot slot) {
   destroy(item);
 }
 
+void ItemTable::note_holes(const Blob& blob, std::vector<Hole>& holes) const {
+  constexpr std::size_t kMaxHoles = 512;
+  if (holes.size() >= kMaxHoles) holes.clear();
+  for (const Extent& extent : blob.extents) {
+    if (extent.size < geometry.min_hole_size() || holes.size() == kMaxHoles) continue;
+    const Chunk& chunk = Chunk::of(extent);
+    holes.push_back({ref_of(&chunk), static_cast<std::uint32_t>(sizeof(Chunk) + extent.size),
+                     segment_of(&chunk).generation});
+  }
+}
+
 void ItemTable::destroy(Item& item) {
   if (item.chunked()) {
     const std::unique_ptr<Blob> blob(&item.blob());

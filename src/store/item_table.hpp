@@ -79,6 +79,11 @@ class ItemTable {
     return home.find([ref = ref_of(&item)](Index::Slot slot) { return slot.ref() == ref; });
   }
   void remove(Shard& shard, Index::Slot slot);
+  // Call it just before the item is freed. Small chunks are not worth noting.
+  void note_holes(const Item& item, std::vector<Hole>& holes) const {
+    if (item.chunked()) [[unlikely]]
+      note_holes(item.blob(), holes);
+  }
   // Frees an item and its chunks, and leaves the index and the totals alone.
   void destroy(Item& item);
   void destroy_record(Record& record, bool counted_hot) {
@@ -110,6 +115,7 @@ class ItemTable {
   SegmentPool segments;
 
  private:
+  void note_holes(const Blob& blob, std::vector<Hole>& holes) const;
   static bool counts(const Shard& shard, const Item& item) {
     return !flushed(shard, item) && item.kind() != ItemKind::kDeleted;
   }

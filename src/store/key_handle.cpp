@@ -13,22 +13,9 @@ void KeyHandle::remove_lapsed() {
 
 void KeyHandle::remove() {
   if (item_ == nullptr) return;
-  if (item_->chunked()) note_holes();
+  table_.note_holes(*item_, writer_.holes);
   item_ = nullptr;
   table_.remove(shard_, slot_);
-}
-
-// Call it just before the item's chunks die.
-void KeyHandle::note_holes() {
-  constexpr std::size_t kMaxHoles = 256;
-  if (writer_.holes.size() >= kMaxHoles) writer_.holes.clear();
-  for (const Extent& extent : item_->blob().extents) {
-    if (extent.size < table_.geometry.max_inline_value / 2 || writer_.holes.size() == kMaxHoles)
-      continue;
-    const Chunk& chunk = Chunk::of(extent);
-    writer_.holes.push_back(
-        {table_.ref_of(&chunk), chunk.total_size, table_.segment_of(&chunk).generation});
-  }
 }
 
 void KeyHandle::set_expires(Time time) {
@@ -170,7 +157,6 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
   Item& item = Item::create(space.at + chunk_size, offset + sizeof(void*), key_, true,
                             attributes.cap != kNever);
   item.fill(attributes, sequence, sizeof(void*), now_);
-  item.set_reprieved(content.upload != nullptr && content.upload->fills_holes());
   blob->owner = &item;
   put_raw(item.bytes() + offset, blob.release());
   link(item, heat, *space.segment);
@@ -189,7 +175,7 @@ std::unique_ptr<Blob> KeyHandle::detach_old(bool keep_blob) {
   }
   ItemTable::uncount(shard_, *item_);
   if (!keep_blob) {
-    if (item_->chunked()) note_holes();
+    table_.note_holes(*item_, writer_.holes);
     table_.destroy(*item_);
     return nullptr;
   }

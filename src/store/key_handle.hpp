@@ -73,7 +73,6 @@ class KeyHandle {
 
  private:
   void remove_lapsed();
-  void note_holes();
   std::uint64_t pick_sequence(Attributes& attributes) const;
   bool store_inline(const Attributes& attributes, std::uint64_t sequence, const Content& content,
                     std::string_view old);

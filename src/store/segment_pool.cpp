@@ -150,8 +150,7 @@ SegmentPool::Victim SegmentPool::claim_oldest() {
     if ((cool || segment.hot < segment_size_ / 8 * 7) && try_claim(segment) != nullptr) {
       return {&segment, cool};
     }
-    unlink(segment);
-    link_newest(segment);
+    renew(segment);
   }
   return {};
 }
@@ -166,14 +165,11 @@ void SegmentPool::open(Segment& segment, Time now) {
   segment.state = Segment::State::kOpen;
 }
 
-void SegmentPool::release(Segment& segment, bool renew) {
+void SegmentPool::release(Segment& segment, bool as_newest) {
   const std::lock_guard lock(mutex_);
   ++segment.generation;
   recount(segment);
-  if (renew) {
-    unlink(segment);
-    link_newest(segment);
-  }
+  if (as_newest) renew(segment);
   segment.state = Segment::State::kSealed;
   advertise(segment);
 }

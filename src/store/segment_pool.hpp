@@ -88,23 +88,24 @@ class SegmentPool {
 
   // A claim ends in one of these.
   void open(Segment& segment, Time now);
-  void release(Segment& segment, bool renew);
+  void release(Segment& segment, bool as_newest);
   void seal(Segment& segment);
 
+  enum class Refill { kDone, kGone, kPinned };
   // Pins the hole's segment and calls `fill()`, which returns the bytes that it took; unless the
   // hole is gone, or a reader may still be sending it. The caller has `own_pins` pins on that
   // segment.
   template <typename Fill>
-  bool refill(const Hole& hole, std::size_t own_pins, Fill fill) {
+  Refill refill(const Hole& hole, std::size_t own_pins, Fill fill) {
     Segment& segment = containing(hole.ref);
     const std::lock_guard lock(mutex_);
-    if (segment.state == Segment::State::kClaimed || segment.generation != hole.generation ||
-        segment.pins != own_pins) {
-      return false;
-    }
+    if (segment.state == Segment::State::kClaimed || segment.generation != hole.generation)
+      return Refill::kGone;
+    if (segment.pins != own_pins) return Refill::kPinned;
     ++segment.pins;
     segment.free -= static_cast<std::uint32_t>(fill());
-    return true;
+    if (segment.state == Segment::State::kSealed) renew(segment);
+    return Refill::kDone;
   }
 
   enum class Edge { kLow, kHigh };
@@ -145,6 +146,10 @@ class SegmentPool {
   void recount(Segment& segment);
   void unlink(Segment& segment);
   void link_newest(Segment& segment);
+  void renew(Segment& segment) {
+    unlink(segment);
+    link_newest(segment);
+  }
 
   const unsigned segment_bits_;
   const std::size_t segment_size_;

@@ -44,10 +44,13 @@ void Upload::add_chunk(char* at, std::size_t size) {
 }
 
 bool Upload::take_hole(std::size_t wanted) {
+  constexpr std::size_t kMaxPinnedHoles = 16;
   ItemTable& table = store_.table();
-  while (!writer_.holes.empty() && wanted >= table.geometry.max_inline_value / 2) {
-    const Hole hole = writer_.holes.back();
-    writer_.holes.pop_back();
+  std::vector<Hole>& holes = writer_.holes;
+  // The latest are the likeliest to be there still. Those that are pinned stay for later.
+  for (std::size_t i = holes.size(); i-- > 0 && holes.size() - i <= kMaxPinnedHoles &&
+                                     wanted >= table.geometry.min_hole_size();) {
+    const Hole hole = holes[i];
     // What is left over must have room for a header of its own.
     std::size_t size = std::min<std::size_t>(hole.size, sizeof(Chunk) + wanted);
     if (size != hole.size) size = std::min(size, hole.size - sizeof(Chunk));
@@ -59,8 +62,10 @@ bool Upload::take_hole(std::size_t wanted) {
       if (size != hole.size) Chunk::create_filler(at + size, hole.size - size);
       return size;
     };
-    if (table.segments.refill(hole, static_cast<std::size_t>(own_pins), fill))
-      return fills_holes_ = true;
+    const auto outcome = table.segments.refill(hole, static_cast<std::size_t>(own_pins), fill);
+    if (outcome == SegmentPool::Refill::kPinned) continue;
+    holes.erase(holes.begin() + static_cast<std::ptrdiff_t>(i));
+    if (outcome == SegmentPool::Refill::kDone) return true;
   }
   return false;
 }

@@ -33,8 +33,6 @@ class Upload {
 
   std::size_t missing() const { return missing_; }
   Value value() const { return {extents_, size_}; }
-  // Whether some of it lies in old segments, and so is younger than its place suggests.
-  bool fills_holes() const { return fills_holes_; }
   // The chunks now belong to an item. They stay pinned until this ends.
   void hand_over() { owned_ = false; }
 
@@ -54,7 +52,6 @@ class Upload {
   bool admitted_ = false;
   bool waiting_ = false;
   bool owned_ = true;
-  bool fills_holes_ = false;
 };
 
 }  // namespace memlease
