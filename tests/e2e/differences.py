@@ -27,8 +27,6 @@ AVOIDED = [
                r"md (?!.* [EI]).* x"),
     Difference("memcached applies ma's T and E to the old item, unless it could count in place.",
                r"ma .* [TE]"),
-    Difference("For an item that N creates, a t between T and N says -1 here.",
-               r"mg .* T.* t .*N"),
     Difference("Arithmetic on a large value with a wrong CAS fails for one reason or the other.",
                r"ma (d|ZA==) .*C|binary (IN|DE)CRQ? d [^0]"),
     Difference("A binary set with a CAS that is too large leaves the item, as a text cas does.",
@@ -44,7 +42,6 @@ REWRITTEN = [
                r"(?m)^(CLIENT_ERROR (bad|invalid|duplicate) .*|ERROR)\r", "malformed\r"),
     Difference("k echoes a key as this request spelled it, not as the one that stored it did.",
                r" k\S+( b\b)?", " k"),
-    Difference("md I makes a new item here, which has not been read.", r" h\d(?=.* X)", ""),
 ]
 
 # Requests after which both sides are brought back into step: the key is read, or if its size
