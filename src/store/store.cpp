@@ -149,9 +149,11 @@ bool Store::set_memory_limit(std::size_t limit) {
   return true;
 }
 
-bool Store::begin_upload(std::size_t size, Time now) {
+bool Store::begin_upload(std::size_t size, std::uint64_t& ticket, Time now) {
   const std::size_t before = uploading_bytes_.fetch_add(size);
   if (before == 0 || before + size <= memory_limit_ / 8) return true;
+  if (ticket == 0) ticket = ++upload_tickets_;
+  if (ticket == upload_tickets_ && before <= memory_limit_ / 8) return true;
   uploading_bytes_ -= size;
   note_pressure(now);
   return false;

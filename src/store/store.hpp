@@ -99,7 +99,9 @@ class Store {
   bool set_memory_limit(std::size_t limit);
 
   // Values that are still on the network may hold an eighth of the memory between them.
-  bool begin_upload(std::size_t size, Time now);
+  // The newest one to wait may go past that, so that a crowd of stalled ones cannot keep it out.
+  // `ticket` starts at 0, and is kept between tries.
+  bool begin_upload(std::size_t size, std::uint64_t& ticket, Time now);
   void end_upload(std::size_t size) { uploading_bytes_ -= size; }
   std::atomic<std::size_t>& waiting_upload_bytes() { return waiting_upload_bytes_; }
   // How long a transfer may stall under pressure. The more uploads wait, the shorter it is.
@@ -140,6 +142,7 @@ class Store {
   std::atomic<Time> pressure_until_{};
   alignas(64) std::atomic<std::size_t> uploading_bytes_ = 0;
   std::atomic<std::size_t> waiting_upload_bytes_ = 0;
+  std::atomic<std::uint64_t> upload_tickets_ = 0;
 };
 
 }  // namespace memlease

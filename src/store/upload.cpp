@@ -12,7 +12,7 @@ Upload::~Upload() {
 }
 
 bool Upload::admit(Time now) {
-  admitted_ = admitted_ || store_.begin_upload(size_, now);
+  admitted_ = admitted_ || store_.begin_upload(size_, ticket_, now);
   if (waiting_ == admitted_) {
     waiting_ = !admitted_;
     store_.waiting_upload_bytes() += waiting_ ? size_ : -size_;

@@ -49,6 +49,7 @@ class Upload {
   std::vector<Extent> extents_;
   std::size_t filling_ = 0;  // The extent where the next byte goes,
   std::size_t filled_ = 0;   // and its place there.
+  std::uint64_t ticket_ = 0;
   bool admitted_ = false;
   bool waiting_ = false;
   bool owned_ = true;
