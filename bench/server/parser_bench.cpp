@@ -19,7 +19,8 @@ void parse(benchmark::State& state, Spelling spelling) {
   }
 }
 
-BENCHMARK_CAPTURE(parse, text, Spelling::kText);
+// Its threads share nothing, so this shows how well the machine itself scales.
+BENCHMARK_CAPTURE(parse, text, Spelling::kText)->ThreadRange(1, 2)->UseRealTime();
 BENCHMARK_CAPTURE(parse, meta, Spelling::kMeta);
 BENCHMARK_CAPTURE(parse, binary, Spelling::kBinary);
 

@@ -17,7 +17,7 @@ namespace memlease {
 enum class Protocol : std::uint8_t { kAuto, kText, kBinary };
 
 // What the sessions of one thread share.
-struct SessionContext {
+struct alignas(128) SessionContext {
   Executor& executor;
   const Host& host;
   Batch batch{};

@@ -117,7 +117,9 @@ void audit_released(Cache& cache) {
 
   // An upload this large is admitted only if it is alone.
   const std::size_t size = store.memory_limit();
-  require(store.waiting_upload_bytes() == 0 && store.begin_upload(size, cache.clock.now()),
+  std::uint64_t stale_ticket = UINT64_MAX;
+  require(store.waiting_upload_bytes() == 0 &&
+              store.begin_upload(size, stale_ticket, cache.clock.now()),
           "an upload has leaked");
   store.end_upload(size);
 }

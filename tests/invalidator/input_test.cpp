@@ -134,7 +134,7 @@ TEST(Settings, NamesWhatIsWrong) {
       {"", "no [invalidator] table"},
       {"[invalidator]\n" + rules, "needs a user"},
       {start, "needs at least one"},
-      {start + rules + "pasword = 'x'", "line 5: unknown key 'pasword'"},
+      {start + rules + "pasword = 'x'", "line 5: unknown key \"pasword\""},
       {start + rules + "port = '3306'", "line 5: port must be a whole number"},
       {start + rules + "port = 70000", "a port from 1 to 65535"},
       {start + rules + "tls_ca_file = 'ca'", "needs tls = true"},
