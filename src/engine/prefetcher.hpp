@@ -34,7 +34,8 @@ class Prefetcher {
 
   // Call it just before the command at `position` runs. Returns that key's home, as it was.
   [[gnu::always_inline]] const Index::Home& reach(std::size_t position) {
-    if (position + kLead >= items_done_ && items_done_ < keys_.size()) [[unlikely]] fetch_ahead(position);
+    if (position + kLead >= items_done_ && items_done_ < keys_.size()) [[unlikely]]
+      fetch_ahead(position);
     return keys_[position].home;
   }
 

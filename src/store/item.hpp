@@ -141,7 +141,7 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
       layout_ |= kPadded;
       bytes()[size() - 1] = static_cast<char>(padding);
     }
-    set_expires(attributes.expires);
+    set_expires(std::min(attributes.expires, attributes.cap));
     access_ = exact_access(now);
     set_state(
         kKindMask | kRefreshTaken | kFetched,

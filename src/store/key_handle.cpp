@@ -35,19 +35,23 @@ MissStamps& KeyHandle::make_stamps() {
 }
 
 // A given CAS that this shard could have issued, as after a restart, needs no field of its own.
-std::uint64_t KeyHandle::pick_sequence(Attributes& attributes) const {
-  if (attributes.cas) [[unlikely]] {
-    const std::uint64_t sequence = *attributes.cas >> table_.geometry.shard_bits;
-    if (sequence > shard_.flushed_through && sequence <= shard_.sequence &&
-        table_.cas_for(sequence, hash_) == *attributes.cas) {
-      attributes.cas.reset();
-      return sequence;
-    }
-  }
-  return shard_.sequence + 1;
+bool KeyHandle::could_have_issued(std::uint64_t cas) const {
+  const std::uint64_t sequence = cas >> table_.geometry.shard_bits;
+  return sequence > shard_.flushed_through && sequence <= shard_.sequence &&
+         table_.cas_for(sequence, hash_) == cas;
 }
 
-[[gnu::flatten]] bool KeyHandle::store(const Attributes& attributes, const Content& content) {
+bool KeyHandle::store(const Attributes& attributes, const Content& content) {
+  if (attributes.cas && could_have_issued(*attributes.cas)) [[unlikely]] {
+    Attributes compact = attributes;
+    compact.cas.reset();
+    return store_as(compact, *attributes.cas >> table_.geometry.shard_bits, content);
+  }
+  return store_as(attributes, shard_.sequence + 1, content);
+}
+
+[[gnu::flatten]] bool KeyHandle::store_as(const Attributes& attributes, std::uint64_t sequence,
+                                          const Content& content) {
   if (item_ == nullptr) {
     slot_ = table_.index.vacancy(hash_, home_);
     if (!slot_) [[unlikely]] {
@@ -55,14 +59,11 @@ std::uint64_t KeyHandle::pick_sequence(Attributes& attributes) const {
       return false;
     }
   }
-  Attributes stored = attributes;
-  stored.expires = std::min(stored.expires, stored.cap);
-  const std::uint64_t sequence = pick_sequence(stored);
   const Value old = content.join == Content::Join::kReplace ? Value() : item_->value();
   const bool fits_inline = content.upload == nullptr && old.extents.empty() &&
                            old.size + content.bytes.size() <= table_.geometry.max_inline_value;
-  if (!(fits_inline ? store_inline(stored, sequence, content, old.bytes)
-                    : store_chunked(stored, sequence, content, old))) {
+  if (!(fits_inline ? store_inline(attributes, sequence, content, old.bytes)
+                    : store_chunked(attributes, sequence, content, old))) {
     return false;
   }
   shard_.sequence = std::max(shard_.sequence, sequence);

@@ -73,7 +73,8 @@ class KeyHandle {
 
  private:
   void remove_lapsed();
-  std::uint64_t pick_sequence(Attributes& attributes) const;
+  bool could_have_issued(std::uint64_t cas) const;
+  bool store_as(const Attributes& attributes, std::uint64_t sequence, const Content& content);
   bool store_inline(const Attributes& attributes, std::uint64_t sequence, const Content& content,
                     std::string_view old);
   bool store_chunked(const Attributes& attributes, std::uint64_t sequence, const Content& content,

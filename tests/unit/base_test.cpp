@@ -31,7 +31,7 @@ TEST(Numbers, PrintAtEveryLength) {
 TEST(Words, SplitAtRunsOfSpacesWhateverTheirLength) {
   for (std::size_t length = 1; length < 70; ++length) {
     const std::string word(length, 'w');
-    const std::string buffer = "  a " + word + "   b  \r\nnext line";
+    const std::string buffer = "  a " + word + "   b  \r\n" + std::string(length % 2 * 64, 'x');
     Words words(std::string_view(buffer).substr(0, buffer.find('\r')),
                 buffer.data() + buffer.size());
     EXPECT_EQ(words.all(), (std::vector<std::string_view>{"a", word, "b"}));
