@@ -90,8 +90,10 @@ std::optional<Connection::Next> Connection::greet() {
 }
 
 void Connection::receive() {
-  if (greeting_ && (outcome_ = greet())) [[unlikely]]
-    return;
+  if (greeting_) [[unlikely]] {
+    outcome_ = greet();
+    if (outcome_) return;
+  }
   if (unsent_ && !session_.holds_output()) [[unlikely]] {
     const std::size_t owed = unsent_->size();
     if (!send_replies()) outcome_ = close("error");

@@ -107,8 +107,9 @@ class Listeners::Impl {
         if (!machine_lacks_address(error)) break;
       }
     }
-    if (error &&
-        !(machine_lacks_address(error) && (endpoint.optional || bound.size() > bound_before))) {
+    const bool excused =
+        machine_lacks_address(error) && (endpoint.optional || bound.size() > bound_before);
+    if (error && !excused) {
       throw std::runtime_error(
           fmt::format("cannot listen on {} port {}: {}", host, port, error.message()));
     }
@@ -130,7 +131,7 @@ class Listeners::Impl {
       const asio::local::stream_protocol::endpoint place(path);
       // A socket that nobody answers on is left over from an earlier run.
       error_code refusal;
-      asio::local::stream_protocol::socket(loop_).connect(place, refusal);
+      std::ignore = asio::local::stream_protocol::socket(loop_).connect(place, refusal);
       if (refusal == asio::error::connection_refused && std::filesystem::is_socket(path))
         unlink(path.c_str());
 

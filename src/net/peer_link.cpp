@@ -108,7 +108,7 @@ class PeerLink::Impl {
     asio::async_connect(socket_, addresses_,
                         on_success<asio::ip::tcp::endpoint>([this](const auto&) {
                           error_code ignored;
-                          socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
+                          std::ignore = socket_.set_option(asio::ip::tcp::no_delay(true), ignored);
                           state_ = State::kOpen;
                           read();
                           pump();
@@ -189,7 +189,7 @@ class PeerLink::Impl {
 
   void disconnect() {
     error_code ignored;
-    socket_.close(ignored);
+    std::ignore = socket_.close(ignored);
     ++connection_;
     state_ = State::kClosed;
     outbox_.clear();

@@ -38,6 +38,7 @@ Room Allocator::make_room(Writer& writer, Time now) {
     pool_.release(*segment, false);
   }
   if (!may_evict_) return Room::kFull;
+  if (should_await_readers(writer, now)) return Room::kBlocked;
 
   for (unsigned round = 0; round < kMaxEvictions; ++round) {
     const auto [segment, cool] = pool_.claim_oldest();
@@ -77,6 +78,18 @@ Segment* Allocator::claim_without_evicting(Writer& writer, Time now) {
   if (may_evict_) return nullptr;
   seal_all();
   return pool_.claim_any_with_room(writer.lacks_bytes);
+}
+
+// Stalled readers of values that were replaced must not cost live items. They are soon cut off.
+bool Allocator::should_await_readers(const Writer& writer, Time now) {
+  constexpr Duration kPatience = std::chrono::seconds(1);
+  if (writer.holes.empty()) return false;
+  if (!pool_.dead_bytes_are_pinned()) {
+    awaiting_readers_since_ = kNever;
+    return false;
+  }
+  lower_to(awaiting_readers_since_, now);
+  return now - awaiting_readers_since_.load() < kPatience;
 }
 
 bool Allocator::open_if_roomy(Writer& writer, Segment& segment, std::size_t bytes, Time now) {

@@ -38,6 +38,7 @@ class Allocator {
   }
   void sweep(Writer& writer, Segment& segment, Time now);
   Segment* claim_without_evicting(Writer& writer, Time now);
+  bool should_await_readers(const Writer& writer, Time now);
   bool open_if_roomy(Writer& writer, Segment& segment, std::size_t bytes, Time now);
 
   ItemTable& table_;
@@ -48,6 +49,7 @@ class Allocator {
   std::deque<Writer> writers_;
   // The bytes that may be moved to win back thinly spread room. Writes earn it.
   std::atomic<std::int64_t> credit_ = 0;
+  std::atomic<Time> awaiting_readers_since_ = kNever;
 };
 
 }  // namespace memlease

@@ -44,7 +44,7 @@ std::size_t Cleaner::find_next(Ref& ref, bool moves, std::span<Found> found) {
 }
 
 template <typename Keep, typename Retry>
-bool Cleaner::walk(bool moves, Keep keep, Retry retry) {
+bool Cleaner::walk(bool moves, const Keep& keep, const Retry& retry) {
   segment_.sweep_at = kNever;
   std::array<Found, 32> found;
   Ref ref = start_;

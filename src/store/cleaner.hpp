@@ -39,7 +39,7 @@ class Cleaner {
   // Calls `keep(record, hash)`, under the lock, for each record that is not dropped. While that
   // returns false, it is called again after `retry()`; the walk ends if that returns false too.
   template <typename Keep, typename Retry>
-  bool walk(bool moves, Keep keep, Retry retry);
+  bool walk(bool moves, const Keep& keep, const Retry& retry);
   std::size_t find_next(Ref& ref, bool moves, std::span<Found> found);
   bool survives(Shard& shard, const Found& found);
   void note_survivor(const Shard& shard, Item& item);

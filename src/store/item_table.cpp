@@ -64,7 +64,7 @@ void ItemTable::destroy(Item& item) {
   destroy_record(item, item.heat() != 0);
 }
 
-Record& ItemTable::relocate(Record& record, char* to, std::uint64_t hash) {
+Record& ItemTable::relocate(Record& record, char* to, std::uint64_t hash) const {
   if (record.is_chunk()) {
     auto& chunk = static_cast<Chunk&>(record);
     Extent& extent = *std::ranges::find(chunk.blob->extents, chunk.data(), &Extent::data);

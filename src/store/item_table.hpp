@@ -92,7 +92,7 @@ class ItemTable {
     record.mark_dead();
   }
   // Moves a live record to `to`, which may overlap it. The old place is not marked.
-  Record& relocate(Record& record, char* to, std::uint64_t hash);
+  Record& relocate(Record& record, char* to, std::uint64_t hash) const;
 
   // Calls `visit(item)` for each of `refs`, fetching ahead.
   template <typename Visit>

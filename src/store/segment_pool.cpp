@@ -206,6 +206,14 @@ void SegmentPool::extend(std::size_t low, std::size_t high) {
   high_ = unused_below_ = high;
 }
 
+bool SegmentPool::dead_bytes_are_pinned() const {
+  const std::lock_guard lock(mutex_);
+  const auto held = std::count_if(&at(low_), &at(high_), [&](const Segment& segment) {
+    return segment.pins != 0 && segment.free >= segment_size_ / 2;
+  });
+  return static_cast<std::size_t>(held) > (high_ - low_) / 8;
+}
+
 Time SegmentPool::oldest_opened() const {
   const std::lock_guard lock(mutex_);
   return oldest_ == nullptr ? kNever : oldest_->opened;

@@ -124,6 +124,9 @@ class SegmentPool {
   }
   // Whether pins keep a large share of the segments from being reused.
   bool crowded_by_pins() const { return pinned_ > (high_ - low_) / 4; }
+  // Whether pins keep an eighth of them, that are mostly dead, from being reused. Looks at them
+  // all.
+  bool dead_bytes_are_pinned() const;
   // When the oldest segment was last opened, or kNever.
   Time oldest_opened() const;
   // The queue, oldest first.

@@ -46,11 +46,12 @@ void Upload::add_chunk(char* at, std::size_t size) {
 bool Upload::take_hole(std::size_t wanted) {
   constexpr std::size_t kMaxPinnedHoles = 16;
   ItemTable& table = store_.table();
+  if (wanted < table.geometry.min_hole_size()) return false;
   std::vector<Hole>& holes = writer_.holes;
   // The latest are the likeliest to be there still. Those that are pinned stay for later.
-  for (std::size_t i = holes.size(); i-- > 0 && holes.size() - i <= kMaxPinnedHoles &&
-                                     wanted >= table.geometry.min_hole_size();) {
-    const Hole hole = holes[i];
+  for (std::size_t pinned = 0; pinned < std::min(holes.size(), kMaxPinnedHoles);) {
+    const auto place = holes.end() - static_cast<std::ptrdiff_t>(pinned + 1);
+    const Hole hole = *place;
     // What is left over must have room for a header of its own.
     std::size_t size = std::min<std::size_t>(hole.size, sizeof(Chunk) + wanted);
     if (size != hole.size) size = std::min(size, hole.size - sizeof(Chunk));
@@ -63,8 +64,11 @@ bool Upload::take_hole(std::size_t wanted) {
       return size;
     };
     const auto outcome = table.segments.refill(hole, static_cast<std::size_t>(own_pins), fill);
-    if (outcome == SegmentPool::Refill::kPinned) continue;
-    holes.erase(holes.begin() + static_cast<std::ptrdiff_t>(i));
+    if (outcome == SegmentPool::Refill::kPinned) {
+      ++pinned;
+      continue;
+    }
+    holes.erase(place);
     if (outcome == SegmentPool::Refill::kDone) return true;
   }
   return false;

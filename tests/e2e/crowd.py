@@ -67,13 +67,13 @@ class Bystander:
         assert self.client.ask("delete_prefix ballast") == "OK"
         self.client.fill("item", ITEMS, ITEM)
         self.client.set("large", LARGE)
-        self.worst_wait, self.patience = 0, PROMPT
+        self.worst_wait = 0
 
     def timed(self, request, *arguments):
         began = time.monotonic()
         reply = request(*arguments)
         self.worst_wait = max(self.worst_wait, time.monotonic() - began)
-        assert SANITIZED or self.worst_wait < self.patience
+        assert SANITIZED or self.worst_wait < PROMPT
         return reply
 
     def is_served(self, rounds=20):
@@ -81,10 +81,10 @@ class Bystander:
             self.timed(self.client.set, "own", str(turn))
             assert self.timed(self.client.get, "own") == str(turn)
 
-    def is_unharmed(self, kept=1.0, large_patience=PROMPT):
+    def is_unharmed(self, kept=1.0):
         """Also checks that memory stayed in bounds, and that this share of the items is there."""
         self.is_served()
-        small_wait, self.patience = self.worst_wait, large_patience
+        small_wait = self.worst_wait
         self.timed(self.client.set, "own", LARGE)
         assert self.timed(self.client.get, "own") == LARGE
         present = self.client.count_present("item", ITEMS) / ITEMS

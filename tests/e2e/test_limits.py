@@ -48,15 +48,15 @@ def test_clients_that_pipeline_gets_and_never_read(daemon, bystander, size, key)
     bystander.is_unharmed()
 
 
-@pytest.mark.parametrize("gap, kept", [(0, 0), (0.05, 0.7)], ids=["all at once", "steadily"])
-def test_stalled_readers_of_replaced_values_are_cut_off(daemon, bystander, gap, kept):
+@pytest.mark.parametrize("gap", [0, 0.05], ids=["all at once", "steadily"])
+def test_stalled_readers_of_replaced_values_are_cut_off(daemon, bystander, gap):
     for client in crowd_of(daemon, 70):
         time.sleep(gap)
         bystander.timed(bystander.client.set, "replaced", LARGE)
         client.send("get replaced\r\n")
         assert client.line().startswith("VALUE")
     wait_for(lambda: bystander.client.stats()["stall_kicks"] > 0)
-    bystander.is_unharmed(kept)
+    bystander.is_unharmed(kept=0.9)
 
 
 def test_a_stalled_reader_is_left_alone_while_nobody_needs_its_memory(daemon, bystander):
@@ -107,8 +107,7 @@ def test_declared_lengths_of_gigabytes_or_below_zero(daemon, bystander):
 def test_uploads_that_stall_halfway(daemon, bystander, size):
     for turn, client in enumerate(crowd_of(daemon)):
         offer(client, storage(f"upload{turn}", "x" * size)[:size // 2])
-    # A large write takes its turn among them, as they are cut off a few at a time.
-    bystander.is_unharmed(kept=0.9, large_patience=20)
+    bystander.is_unharmed(kept=0.9)
 
 
 def test_random_bytes(daemon, bystander):
