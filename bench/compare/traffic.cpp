@@ -189,9 +189,9 @@ class Cycle final : public Traffic {
       std::string key;
       data_.append_key(key, ids_[i]);
       const std::string_view value = data_.value(ids_[i]);
-      fmt::format_to(std::back_inserter(bytes_), fmt::runtime(step_->request), fmt::arg("key", key),
-                     fmt::arg("size", value.size()), fmt::arg("value", value),
-                     fmt::arg("word", words_[i]));
+      bytes_ += fmt::format(fmt::runtime(step_->request), fmt::arg("key", key),
+                            fmt::arg("size", value.size()), fmt::arg("value", value),
+                            fmt::arg("word", words_[i]));
     }
     return {bytes_, ids_.size(), ids_.size()};
   }
