@@ -82,13 +82,14 @@ class Server::Impl {
   // Works in short steps while there is work, so that the loop's other duties are not kept waiting.
   void maintain() {
     constexpr Duration kRest = std::chrono::milliseconds(500);
+    constexpr Duration kBreath = std::chrono::microseconds(300);  // For a worker on the same core.
     executor.begin();
     const bool busy = cache_.store.maintain(executor.writer(), executor.now());
     if (executor.now() >= next_lease_expiry_) {
       cache_.store.expire_leases(executor.now());
       next_lease_expiry_ = executor.now() + std::chrono::seconds(1);
     }
-    maintenance_.expires_after(busy ? Duration::zero() : kRest);
+    maintenance_.expires_after(busy ? kBreath : kRest);
     maintenance_.async_wait([this](const error_code& error) {
       if (!error) maintain();
     });
