@@ -32,6 +32,7 @@ Geometry::Geometry(std::size_t memory_limit, std::size_t threads) {
   // A shard's index is rebuilt in one go, so a shard holds about as much as a segment.
   const std::size_t few_shards = std::clamp<std::size_t>(memory_limit / (128 * kKiB), 4, 256);
   shard_bits = floor_log2(std::clamp<std::size_t>(memory_limit / kMaxSegment, few_shards, 1 << 16));
+  shard_mask = (std::size_t{1} << shard_bits) - 1;
 
   max_inline_value = std::clamp(segment_size() / 16, kKiB, Item::kMaxSize) - Item::kMaxOverhead;
   max_memory = std::clamp(std::min(machine_memory(), 256 * memory_limit), memory_limit, kMaxMemory);

@@ -17,13 +17,14 @@ struct Geometry {
   // The most threads that a cache of this size has segments for.
   static std::size_t max_threads(std::size_t memory_limit);
 
-  std::size_t shard_count() const { return std::size_t{1} << shard_bits; }
-  std::size_t shard_of(std::uint64_t hash) const { return hash & (shard_count() - 1); }
+  std::size_t shard_count() const { return shard_mask + 1; }
+  std::size_t shard_of(std::uint64_t hash) const { return hash & shard_mask; }
   std::size_t segment_size() const { return std::size_t{1} << segment_bits; }
   std::size_t max_chunk_size() const { return segment_size() / 4; }
   std::size_t min_hole_size() const { return max_inline_value / 4; }
 
   unsigned shard_bits;
+  std::size_t shard_mask;
   unsigned segment_bits;
   std::size_t max_inline_value;  // A larger value is kept in chunks.
   std::size_t max_memory;        // How far the limit may be raised later.

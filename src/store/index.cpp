@@ -67,9 +67,7 @@ Index::Slot Index::vacate(const Table& table, std::size_t number, int depth) {
     if (!to) continue;
     // A chain that came back through this bucket may have replaced the entry.
     if (table.partner(number, from.tag()) != partners[position]) continue;
-    to.tag() = from.tag();
-    to.point_to(from.ref());
-    from.clear();
+    from.move_to(to);
     return from;
   }
   return {};

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "base/words.hpp"
@@ -30,6 +32,7 @@ class Index {
 
     std::uint8_t tags[kBucketSlots];  // 0 is an empty slot.
     std::uint8_t ref_high[kBucketSlots];
+    std::uint32_t size_classes;  // Three bits a slot.
     std::uint32_t ref_low[kBucketSlots];
   };
 
@@ -47,13 +50,34 @@ class Index {
       bucket_->ref_high[position_] = static_cast<std::uint8_t>(ref >> 32);
       bucket_->ref_low[position_] = static_cast<std::uint32_t>(ref);
     }
-    void occupy(std::uint64_t hash, Ref ref) const {
-      tag() = tag_of(hash);
-      point_to(ref);
+    // About how much of the item is worth prefetching.
+    std::size_t size_hint() const { return kClassSizes[size_class()]; }
+
+    void occupy(std::uint64_t hash, Ref ref, std::size_t item_size) const {
+      unsigned size_class = 0;
+      for (const std::size_t size : std::span(kClassSizes).first<kClassMask>()) {
+        size_class += size < item_size ? 1 : 0;
+      }
+      fill(tag_of(hash), ref, size_class);
+    }
+    void move_to(const Slot& other) const {
+      other.fill(tag(), ref(), size_class());
+      clear();
     }
     void clear() const { tag() = 0; }
 
    private:
+    static constexpr unsigned kClassMask = 7;
+    static constexpr std::array<std::uint16_t, kClassMask + 1> kClassSizes{48,  80,  128, 192,
+                                                                           256, 384, 576, 896};
+
+    unsigned size_class() const { return bucket_->size_classes >> 3 * position_ & kClassMask; }
+    void fill(std::uint8_t new_tag, Ref ref, unsigned new_class) const {
+      tag() = new_tag;
+      point_to(ref);
+      bucket_->size_classes ^= (size_class() ^ new_class) << 3 * position_;
+    }
+
     Bucket* bucket_ = nullptr;
     unsigned position_ = 0;
   };

@@ -187,7 +187,7 @@ std::unique_ptr<Blob> KeyHandle::detach_old(bool keep_blob) {
 
 void KeyHandle::link(Item& item, unsigned heat, Segment& segment) {
   item_ = &item;
-  slot_.occupy(hash_, table_.ref_of(&item));
+  slot_.occupy(hash_, table_.ref_of(&item), item.size());
   ItemTable::count(shard_, item);
   if (shard_.is_small(item.footprint())) item.set_reprieved(true);
   table_.segments.sweep_by(segment, std::min(item.expires(), now_ + Item::kAgeingInterval));

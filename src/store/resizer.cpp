@@ -151,7 +151,7 @@ void Resizer::rebuild(std::size_t shard_number, std::size_t blocks, Writer& writ
   index.reset(shard_number, blocks);
   for (std::size_t i = 0; i < refs_.size(); ++i) {
     if (const Index::Slot slot = index.vacancy(hashes_[i], index.home(hashes_[i]))) {
-      slot.occupy(hashes_[i], refs_[i]);
+      slot.occupy(hashes_[i], refs_[i], table_.item_at(refs_[i]).size());
       continue;
     }
     // It takes over twenty keys with the same two buckets to get here.

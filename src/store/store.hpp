@@ -60,8 +60,12 @@ class Store {
   void prefetch_item([[maybe_unused]] const Index::Home& home) const {
 #if !defined(MEMLEASE_THREAD_SANITIZER)
     home.find([&](Index::Slot slot) {
-      prefetch(table_.memory.data() + slot.ref());
-      prefetch(table_.memory.data() + slot.ref() + kCacheLine);
+      const char* line = table_.memory.data() + slot.ref();
+      const char* const last = line + slot.size_hint() - 1;
+      do {
+        prefetch(line);
+      } while ((line += kCacheLine) < last);
+      prefetch(last);
       return false;
     });
 #endif
