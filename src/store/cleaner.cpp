@@ -23,13 +23,15 @@ Cleaner::Cleaner(ItemTable& table, Writer& writer, const EvictionListener& liste
 
 // Gathers the next live records, and starts fetching what handling them will touch.
 std::size_t Cleaner::find_next(Ref& ref, bool moves, std::span<Found> found) {
-  constexpr std::size_t kReadAhead = 2048;
+  constexpr std::size_t kReadAhead = 4096;
+  // A sweep needs only headers. After any other walk, all of the memory is written again.
+  const std::size_t largest_read_through = moves ? kReadAhead : 512;
   const Ref end = start_ + segment_.used;
   std::size_t count = 0;
   while (ref < end && count < found.size()) {
     Record& record = table_.item_at(ref);
     const std::size_t size = record.size();
-    for (std::size_t line = 0; line < size && size < kReadAhead / 4; line += kCacheLine) {
+    for (std::size_t line = 0; line < size && size < largest_read_through; line += kCacheLine) {
       prefetch_for_write(record.bytes() + kReadAhead + line);
     }
     ref += size;
