@@ -76,12 +76,14 @@ template <std::integral T>
 // Needs room for kMaxDigits.
 template <std::integral T>
 [[gnu::always_inline]] inline char* put_number(char* to, T number) {
-  if (number >= 0 && number < 100) {
-    if (number >= 10) *to++ = static_cast<char>('0' + number / 10);
-    *to++ = static_cast<char>('0' + number % 10);
-    return to;
+  if (number < 0 || number >= 100) return put_long_number(to, number);
+  auto units = static_cast<unsigned>(number);
+  if (units >= 10) {
+    *to++ = static_cast<char>('0' + units / 10);
+    units %= 10;
   }
-  return put_long_number(to, number);
+  *to++ = static_cast<char>('0' + units);
+  return to;
 }
 
 template <std::integral T>

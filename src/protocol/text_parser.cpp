@@ -212,6 +212,17 @@ const char* take_body(const char* body, const char* limit, const ParseLimits& li
   return body + size + Parser::kBodyEnd.size();
 }
 
+// The key of a plain `get` of one key, or nothing for any other line.
+std::string_view lone_key(std::string_view line, const char* readable) {
+  constexpr std::string_view kStart = "get ";
+  if (line.size() <= kStart.size() || std::memcmp(line.data(), kStart.data(), kStart.size()) != 0) {
+    return {};
+  }
+  const std::string_view key = line.substr(kStart.size());
+  const char* const end = key.data() + key.size();
+  return valid_key(key) && find_byte(key.data(), end, readable, ' ') == end ? key : "";
+}
+
 }  // namespace
 
 [[gnu::flatten]] std::size_t Parser::parse(std::string_view input, const ParseLimits& limits,
@@ -248,6 +259,16 @@ const char* take_body(const char* body, const char* limit, const ParseLimits& li
 inline const char* Parser::parse_request(const Line& line, const ParseLimits& limits,
                                          Batch& batch) {
   if (line.next == nullptr && line.text.size() <= kMaxLine) return nullptr;
+  // The commonest request needs none of a multiget's state.
+  if (const std::string_view key = lone_key(line.text, line.limit); !key.empty()) {
+    Command& command = batch.add();
+    command.op = Op::kGet;
+    command.verb = kGet;
+    command.options = Command::kInList | Command::kEndsList;
+    command.key = key;
+    command.end = line.offset(line.next);
+    return line.next;
+  }
   Words words(line.text, line.limit);
   const bool indented_far =
       static_cast<std::size_t>(words.rest().data() - line.text.data()) > kMaxLine / 2;
