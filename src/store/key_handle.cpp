@@ -91,9 +91,12 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
   if (item_ != nullptr && !item_->chunked() && item_->capped() == capped && size <= item_->size() &&
       item_->size() <= size + slack && (old.empty() || item_->value_offset() == offset)) {
     if (item_->kind() != attributes.kind) set_kind(attributes.kind);
+    const Time planned_expiry = item_->expires();
     fill(*item_);
     item_->set_reprieved(true);  // It is younger than its place suggests.
-    table_.segments.sweep_by(table_.segment_of(item_), item_->expires());
+    if (item_->expires() < planned_expiry) {
+      table_.segments.sweep_by(table_.segment_of(item_), item_->expires());
+    }
     return true;
   }
 

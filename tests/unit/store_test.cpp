@@ -69,6 +69,14 @@ TEST_F(ItemMemory, TheSweepFreesWhatNobodyReads) {
   EXPECT_EQ(rig->stat("curr_items"), 10U);
 }
 
+TEST_F(ItemMemory, TheSweepFollowsAnOverwriteThatShortensALifetime) {
+  write("k", 5000, 100, 100);
+  write("k", 5000, 100, 1);
+  pass(2s);
+  rig->maintain();
+  EXPECT_EQ(rig->stat("curr_items"), 0U);
+}
+
 TEST_F(ItemMemory, MemoryFollowsAShiftInSizes) {
   write("large", 900, 10'000);
   const auto fresh = static_cast<double>(rig->stat("bytes"));
