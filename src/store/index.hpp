@@ -38,6 +38,9 @@ class Index {
 
   class Slot {
    public:
+    // Past this, the processor's own prefetching has caught on.
+    static constexpr std::size_t kMaxSizeHint = 896;
+
     Slot() = default;
     Slot(Bucket* bucket, unsigned position) : bucket_(bucket), position_(position) {}
 
@@ -50,7 +53,7 @@ class Index {
       bucket_->ref_high[position_] = static_cast<std::uint8_t>(ref >> 32);
       bucket_->ref_low[position_] = static_cast<std::uint32_t>(ref);
     }
-    // About how much of the item is worth prefetching.
+    // The item's size, rounded up, so that all of it can be prefetched before any has been seen.
     std::size_t size_hint() const { return kClassSizes[size_class()]; }
 
     void occupy(std::uint64_t hash, Ref ref, std::size_t item_size) const {
@@ -68,8 +71,8 @@ class Index {
 
    private:
     static constexpr unsigned kClassMask = 7;
-    static constexpr std::array<std::uint16_t, kClassMask + 1> kClassSizes{48,  80,  128, 192,
-                                                                           256, 384, 576, 896};
+    static constexpr std::array<std::uint16_t, kClassMask + 1> kClassSizes{
+        48, 80, 128, 192, 256, 384, 576, kMaxSizeHint};
 
     unsigned size_class() const { return bucket_->size_classes >> 3 * position_ & kClassMask; }
     void fill(std::uint8_t new_tag, Ref ref, unsigned new_class) const {

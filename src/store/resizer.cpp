@@ -145,19 +145,21 @@ void Resizer::rebuild(std::size_t shard_number, std::size_t blocks, Writer& writ
   if (blocks < index.blocks(shard_number) && crowded(shard.entries.get(), blocks)) return;
 
   refs_.clear();
-  hashes_.clear();
+  entries_.clear();
   index.collect(shard_number, refs_);
-  table_.visit(refs_, [&](const Item& item) { hashes_.push_back(table_.hash(item.key())); });
+  table_.visit(refs_, [&](const Item& item) {
+    entries_.push_back({table_.hash(item.key()), table_.ref_of(&item), item.size()});
+  });
   index.reset(shard_number, blocks);
-  for (std::size_t i = 0; i < refs_.size(); ++i) {
-    if (const Index::Slot slot = index.vacancy(hashes_[i], index.home(hashes_[i]))) {
-      slot.occupy(hashes_[i], refs_[i], table_.item_at(refs_[i]).size());
+  for (const auto& [hash, ref, item_size] : entries_) {
+    if (const Index::Slot slot = index.vacancy(hash, index.home(hash))) {
+      slot.occupy(hash, ref, item_size);
       continue;
     }
     // It takes over twenty keys with the same two buckets to get here.
     shard.entries.subtract();
-    ItemTable::uncount(shard, table_.item_at(refs_[i]));
-    table_.destroy(table_.item_at(refs_[i]));
+    ItemTable::uncount(shard, table_.item_at(ref));
+    table_.destroy(table_.item_at(ref));
     writer.evictions.add();
   }
 }

@@ -36,6 +36,11 @@ class Resizer {
   static constexpr std::size_t kCrowdedPercent = 95;
 
   enum class Growth { kDone, kUnderWay, kStuck };
+  struct Entry {
+    std::uint64_t hash;
+    Ref ref;
+    std::size_t item_size;
+  };
 
   std::size_t high_for(std::size_t memory) const;
   std::size_t max_blocks() const;
@@ -55,7 +60,7 @@ class Resizer {
   std::optional<std::size_t> next_to_shrink_;
   std::size_t calls_until_plan_ = 0;
   std::vector<Ref> refs_;
-  std::vector<std::uint64_t> hashes_;
+  std::vector<Entry> entries_;
 };
 
 }  // namespace memlease

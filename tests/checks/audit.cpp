@@ -39,8 +39,10 @@ void audit_blob(const ItemTable& table, const Item& item) {
 // Returns whether it counts as hot.
 bool audit_item(ItemTable& table, const Item& item, std::vector<ShardTotals>& totals) {
   const std::uint64_t hash = table.hash(item.key());
-  require(static_cast<bool>(table.slot_of(item, table.index.home(hash))),
-          "{} is in memory, and not in the index", item.key());
+  const Index::Slot slot = table.slot_of(item, table.index.home(hash));
+  require(static_cast<bool>(slot), "{} is in memory, and not in the index", item.key());
+  require(slot.size_hint() >= std::min(item.size(), Index::Slot::kMaxSizeHint),
+          "the size hint of {} is short", item.key());
   if (item.chunked()) audit_blob(table, item);
 
   ShardTotals& sum = totals[table.geometry.shard_of(hash)];
