@@ -59,6 +59,7 @@ void ItemTable::note_holes(const Blob& blob, std::vector<Hole>& holes) const {
 void ItemTable::destroy(Item& item) {
   if (item.chunked()) {
     const std::unique_ptr<Blob> blob(&item.blob());
+    for (const Extent& extent : blob->extents) prefetch_for_write(&Chunk::of(extent));
     for (const Extent& extent : blob->extents) destroy_record(Chunk::of(extent), blob->counted_hot);
   }
   destroy_record(item, item.heat() != 0);
