@@ -30,6 +30,9 @@ void Allocator::seal_all(const Segment* only) {
 
 Room Allocator::make_room(Writer& writer, Time now) {
   writer.seal(pool_);
+  if (awaiting_readers_since_.load() != kNever && !pool_.dead_bytes_are_pinned()) {
+    awaiting_readers_since_ = kNever;
+  }
   for (int round = 0; round < kMaxCompactions; ++round) {
     Segment* segment = claim_without_evicting(writer, now);
     if (segment == nullptr) break;
@@ -83,11 +86,7 @@ Segment* Allocator::claim_without_evicting(Writer& writer, Time now) {
 // Stalled readers of values that were replaced must not cost live items. They are soon cut off.
 bool Allocator::should_await_readers(const Writer& writer, Time now) {
   constexpr Duration kPatience = std::chrono::seconds(1);
-  if (writer.holes.empty()) return false;
-  if (!pool_.dead_bytes_are_pinned()) {
-    awaiting_readers_since_ = kNever;
-    return false;
-  }
+  if (writer.holes.empty() || !pool_.dead_bytes_are_pinned()) return false;
   lower_to(awaiting_readers_since_, now);
   return now - awaiting_readers_since_.load() < kPatience;
 }
