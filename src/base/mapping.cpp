@@ -10,11 +10,9 @@
 namespace memlease {
 namespace {
 
-constexpr std::size_t kHugePage = std::size_t{2} << 20;
-
 void* reserve(std::size_t size) {
-  return mmap(nullptr, size + kHugePage, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1,
-              0);
+  return mmap(nullptr, size + Mapping::kHugePage, PROT_NONE,
+              MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 }
 
 }  // namespace

@@ -7,6 +7,8 @@ namespace memlease {
 // Zeroed memory that becomes resident only as it is touched. Its address never changes.
 class Mapping {
  public:
+  static constexpr std::size_t kHugePage = std::size_t{2} << 20;
+
   // Reserves `reserved` bytes of address space, or just `usable` where the process may not have
   // that many. Throws std::system_error if even that fails.
   Mapping(std::size_t usable, std::size_t reserved);

@@ -50,7 +50,9 @@ void Resizer::reserve(std::size_t items, std::size_t item_bytes, Writer& writer,
   planned_blocks_ =
       std::max(planned_blocks_, std::min(blocks_to_hold(items, item_size), max_blocks()));
   for (std::size_t shard = 0; shard < table_.shards.size(); ++shard) {
-    if (table_.index.blocks(shard) < planned_blocks_) grow_step(shard, writer, now);
+    while (table_.index.blocks(shard) < planned_blocks_) {
+      if (grow_step(shard, writer, now) == Growth::kStuck) return;
+    }
   }
 }
 
@@ -62,12 +64,16 @@ Resizer::Growth Resizer::grow_step(std::size_t shard, Writer& writer, Time now) 
   }
   if (planned_blocks_ <= blocks) return Growth::kStuck;
 
-  // Any growth will do for now, so a request never waits for more than one row of blocks.
+  // Any growth will do for now, so a request never waits for more than one row of blocks. The
+  // first touch of a huge page can take milliseconds, so a step makes one, and a rebuild none.
   SegmentPool& pool = table_.segments;
+  const std::size_t page_ahead = index_bytes() + Mapping::kHugePage;
   while (pool.low() < table_.index_segments(planned_blocks_)) {
     const std::uint64_t work = writer.moved_bytes.get() + writer.reclaimed.get();
     const bool retired = allocator_.retire_edge(SegmentPool::Edge::kLow, writer, now);
-    if (retired && work == writer.moved_bytes.get() + writer.reclaimed.get()) continue;
+    if (retired) table_.memory.data()[index_bytes() - 1] = 0;
+    const bool was_empty = work == writer.moved_bytes.get() + writer.reclaimed.get();
+    if (retired && was_empty && index_bytes() < page_ahead) continue;
     if (pool.low() >= table_.index_segments(blocks + 1)) break;
     return retired ? Growth::kUnderWay : Growth::kStuck;
   }
