@@ -1,23 +1,16 @@
 #include "daemon/flags.hpp"
 
 #include <fmt/format.h>
-#include <sched.h>
 
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "base/cores.hpp"
 #include "daemon/extended_options.hpp"
 
 namespace memlease {
 namespace {
-
-std::size_t usable_cores() {
-  cpu_set_t cores{};
-  return sched_getaffinity(0, sizeof cores, &cores) == 0
-             ? static_cast<std::size_t>(CPU_COUNT(&cores))
-             : 1;
-}
 
 // A whole number with an optional k, m, g or t, which may be followed by b or ib.
 std::size_t parse_size(const std::string& flag, const std::string& text, std::size_t plain_unit) {

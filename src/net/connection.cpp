@@ -18,6 +18,8 @@ constexpr std::size_t kGroupInput = 16 * 1024;
 constexpr std::size_t kMaxCopiedBacklog = 20 * 1024;
 constexpr std::size_t kMaxDeferredReply = 8 * 1024;
 constexpr std::size_t kMaxPieces = 64;
+constexpr std::size_t kBulkSize = 192 * 1024;
+constexpr std::size_t kMaxTlsRecord = 17 * 1024;
 constexpr Duration kHandshakeTimeout = std::chrono::seconds(10);
 // A transfer that moves less than this counts as stalled.
 constexpr std::size_t kProgressBytes = 16 * 1024;
@@ -102,6 +104,7 @@ void Connection::receive() {
     if (outcome_ || unsent_) return;
   }
   input_ = backlog_.bytes();
+  readable_ = readable_ || awaits_bulk_;  // So that a slow upload is not taken for a stalled one.
   if (need_ != Session::Need::kInput) {
     runs_ = need_ != Session::Need::kClose;
   } else if (readable_ && !ended_ && !read()) {
@@ -180,6 +183,8 @@ Connection::Next Connection::finish() {
     if (!send_replies()) outcome_ = close("error");
   }
   const Next next = outcome_ ? *std::exchange(outcome_, std::nullopt) : plan();
+  if (awaiting_upload_ || awaits_bulk_) [[unlikely]]
+    pace_upload();
   if (buffered_ != 0 || unsent_ || backlog_.capacity() != 0) settle_buffers();
   return next;
 }
@@ -247,6 +252,7 @@ Connection::Next Connection::plan() {
   } else {
     state_.store(awaiting_upload_ ? "conn_nread" : "conn_waiting", std::memory_order_relaxed);
     next.again = need_ == Session::Need::kTurn || readable_;
+    next.mid_value = awaiting_upload_ && readable_;
     if (need_ == Session::Need::kTurn) executor_.stats()["conn_yields"].add();
   }
 
@@ -265,6 +271,13 @@ Connection::Next Connection::plan() {
     }
   }
   return next;
+}
+
+// While much of a value is missing, wakes for it in large pieces, and not for each packet. TLS may
+// already have taken part of a record from the socket.
+void Connection::pace_upload() {
+  const bool bulk = awaiting_upload_ && session_.upload_missing() >= kBulkSize + kMaxTlsRecord;
+  if (bulk != std::exchange(awaits_bulk_, bulk)) stream_->await_bytes(bulk ? kBulkSize : 1);
 }
 
 // Cuts off a stalled transfer whose memory others need. Returns whether the connection goes on.

@@ -38,6 +38,7 @@ class Connection {
   struct Next {
     bool close = false;
     bool again = false;       // Another turn, without waiting for an event.
+    bool mid_value = false;   // That turn would read more of a large value.
     bool wants_room = false;  // An event when the socket can be written.
     Time deadline = kNever;   // A turn at this time, at the latest.
   };
@@ -73,6 +74,7 @@ class Connection {
   bool send(Output& output);
   bool read_ahead();
   Next plan();
+  void pace_upload();
   bool check_stall(Next& next, Time now);
   void note_progress(std::size_t bytes);
   void settle_buffers();
@@ -99,6 +101,7 @@ class Connection {
   bool hung_up_ = false;
   bool ended_ = false;
   bool awaiting_upload_ = false;
+  bool awaits_bulk_ = false;           // Input may have come without an event.
   bool sends_large_values_ = false;    // So a read takes little, and the next value is not copied.
   std::optional<Time> stalled_since_;  // While it holds item memory and moves little.
   std::size_t moved_since_stall_ = 0;

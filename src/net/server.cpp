@@ -7,6 +7,7 @@
 #include <boost/asio/steady_timer.hpp>
 #include <deque>
 
+#include "base/cores.hpp"
 #include "net/listeners.hpp"
 #include "net/peer_link.hpp"
 
@@ -45,7 +46,8 @@ class Server::Impl {
   void run(const std::function<void()>& ready, const std::function<void()>& reload) {
     for (std::size_t thread = 0; thread < cache_.options.threads; ++thread) {
       workers_.emplace_back(cache_, thread, sessions_.host,
-                            Worker::Options{options_.idle_timeout, options_.times_service},
+                            Worker::Options{options_.idle_timeout, options_.times_service,
+                                            cache_.options.threads > usable_cores()},
                             open_connections_);
     }
     await_signal(reload);

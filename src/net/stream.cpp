@@ -48,4 +48,8 @@ Stream::Transfer Stream::write(std::span<iovec> from) {
   return outcome(sendmsg(descriptor(), &message, MSG_NOSIGNAL), from);
 }
 
+void Stream::await_bytes(int bytes) const {
+  setsockopt(descriptor(), SOL_SOCKET, SO_RCVLOWAT, &bytes, sizeof bytes);
+}
+
 }  // namespace memlease

@@ -31,6 +31,8 @@ class Stream {
   virtual Transfer read(std::span<iovec> into);
   // What was not taken must be offered again, unchanged.
   virtual Transfer write(std::span<iovec> from);
+  // Asks for no event until that many bytes can be read. A read still takes fewer.
+  void await_bytes(int bytes) const;
 
   // For a stream that must greet its peer first. kReady once it has.
   virtual State handshake() { return State::kReady; }

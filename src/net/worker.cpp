@@ -12,6 +12,8 @@ namespace memlease {
 namespace {
 
 constexpr std::size_t kBufferBudget = 2 * 1024 * 1024;  // For all threads together.
+// In one round, for a large value that is arriving. They read about as much as one turn can send.
+constexpr int kMaxExtraTurns = 5;
 
 }  // namespace
 
@@ -25,7 +27,8 @@ Worker::Worker(Cache& cache, std::size_t thread, const Host& host, const Options
                    (kBufferBudget + cache.options.memory_limit / 128) / cache.options.threads},
       open_connections_(open_connections),
       epoll_(check_call(epoll_create1(EPOLL_CLOEXEC), "cannot make an epoll set")),
-      doorbell_(check_call(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an eventfd")) {
+      doorbell_(check_call(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an eventfd")),
+      give_way_at_(options.shares_core ? Time() : kNever) {
   // Each write is an edge, so the count never needs reading.
   epoll_event event{.events = EPOLLIN | EPOLLET, .data = {.ptr = nullptr}};
   check_call(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, doorbell_.get(), &event),
@@ -83,6 +86,7 @@ void Worker::run() {
     // Those that ask for another turn get it after the next look at the sockets.
     List<Ready> round = std::move(ready_);
     while (!round.empty()) serve_group(round);
+    if (executor_.now() >= give_way_at_) give_way();
   }
 }
 
@@ -92,6 +96,13 @@ int Worker::timeout_ms() const {
   const Duration left = timers_.begin()->deadline - context_.sessions.executor.cache().clock.now();
   return static_cast<int>(std::clamp<std::int64_t>(
       std::chrono::ceil<std::chrono::milliseconds>(left).count(), 0, 60'000));
+}
+
+// The kernel would let a busy worker keep the core for milliseconds, while others' clients wait.
+void Worker::give_way() {
+  constexpr Duration kSlice = std::chrono::microseconds(500);
+  std::this_thread::yield();
+  give_way_at_ = executor_.cache().clock.now() + kSlice;
 }
 
 void Worker::take_mail() {
@@ -143,12 +154,18 @@ void Worker::serve_group(List<Ready>& round) {
   }
   for (std::size_t i = 0; i < size; ++i) group[i]->connection->parse(batches_[i]);
   for (std::size_t i = 0; i < size; ++i) group[i]->connection->run();
-  for (std::size_t i = 0; i < size; ++i) follow(*group[i], group[i]->connection->finish());
+  for (std::size_t i = 0; i < size; ++i) follow(*group[i], group[i]->connection->finish(), round);
 }
 
-void Worker::follow(Member& member, const Connection::Next& next) {
+void Worker::follow(Member& member, const Connection::Next& next, List<Ready>& round) {
   if (next.close) return remove(member);
-  if (next.again) make_ready(member);
+  if (next.mid_value && member.extra_turns < kMaxExtraTurns) {
+    ++member.extra_turns;
+    round.push_front(member);
+  } else {
+    member.extra_turns = 0;
+    if (next.again) make_ready(member);
+  }
   if (next.deadline < member.deadline) {  // A later one waits for the timer that is set.
     member.TimerHook::unlink();
     member.deadline = next.deadline;

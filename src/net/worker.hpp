@@ -25,6 +25,7 @@ class Worker {
   struct Options {
     Duration idle_timeout;
     bool times_service;
+    bool shares_core;  // With other workers.
   };
 
   // Lowers `open_connections` for each connection that ends.
@@ -61,6 +62,7 @@ class Worker {
     std::optional<Connection> connection;
     Time deadline = kNever;
     bool watches_room = false;
+    int extra_turns = 0;
   };
   template <typename Tag>
   using List = boost::intrusive::list<Member, boost::intrusive::base_hook<ListHook<Tag>>,
@@ -68,11 +70,12 @@ class Worker {
 
   void run();
   int timeout_ms() const;
+  void give_way();
   void take_mail();
   void fire_timers();
   void make_ready(Member& member);
   void serve_group(List<Ready>& round);
-  void follow(Member& member, const Connection::Next& next);
+  void follow(Member& member, const Connection::Next& next, List<Ready>& round);
   bool watch(Member& member, int operation);
   void remove(Member& member);
   void ring();
@@ -86,6 +89,7 @@ class Worker {
   std::array<Batch, kMaxGroup> batches_;
   boost::intrusive::multiset<Member, boost::intrusive::constant_time_size<false>> timers_;
   bool running_ = true;
+  Time give_way_at_;
 
   mutable std::mutex members_mutex_;
   List<All> members_;

@@ -56,6 +56,7 @@ Session::Session(SessionContext& context, Waker& waker, Protocol protocol, int i
 Session::~Session() { executor_.disconnect(client_); }
 
 bool Session::uploading() const { return body_ && body_->upload && !client_.blocked_since; }
+std::size_t Session::upload_missing() const { return uploading() ? body_->upload->missing() : 0; }
 std::span<iovec> Session::upload_window(std::span<iovec> pieces) const {
   return uploading() ? body_->upload->window(pieces) : std::span<iovec>();
 }

@@ -67,6 +67,7 @@ class Session {
 
   // While a large value arrives, input may be read straight into item memory.
   bool uploading() const;
+  std::size_t upload_missing() const;
   std::span<iovec> upload_window(std::span<iovec> pieces) const;
   void uploaded(std::size_t size);
   // Frees that memory. The next run fails the request, and skips the rest of the value.

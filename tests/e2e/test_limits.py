@@ -110,6 +110,18 @@ def test_uploads_that_stall_halfway(daemon, bystander, size):
     bystander.is_unharmed(kept=0.9)
 
 
+@pytest.mark.parametrize("secure", [False, True], ids=["plain", "tls"])
+def test_an_upload_that_trickles_is_not_idle(start, authority, secure):
+    daemon = start("-o", "idle_timeout=2", *(authority.server_flags() if secure else []))
+    client = daemon.connect(tls=authority.client() if secure else None)
+    request = storage("k", LARGE)
+    for offset in range(0, 150_000, 10_000):
+        client.send(request[offset:offset + 10_000])
+        time.sleep(0.2)
+    client.send(request[150_000:])
+    assert client.line() == "STORED" and client.get("k") == LARGE
+
+
 def test_random_bytes(daemon, bystander):
     noise = random.Random(1)
     for turn in range(sized(300, 5000)):
