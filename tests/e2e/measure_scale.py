@@ -89,7 +89,8 @@ def test_memory_of_a_connection(start, authority, secure, activity):
             offer(member, storage("u", "x" * 15_000)[:-10] if activity == "uploading"
                   else "get k\r\n" * 2000)
     if activity == "not reading":
-        # The kernel holds all the replies of a few connections on each thread.
-        wait_for(lambda: [*client.stats("conns").values()].count("conn_mwrite") > 1950)
+        # The kernel may hold all the replies of four connections on each thread.
+        blocked = 2000 - 4 * client.stats()["threads"]
+        wait_for(lambda: [*client.stats("conns").values()].count("conn_mwrite") >= blocked)
     await_stat(client, "curr_connections", 2001)
     print(f"\n{activity}, TLS {secure}: {(daemon.memory() - before) / 2000 / 1024:.1f} KB each")
