@@ -5,6 +5,7 @@ project(memlease VERSION 0.1.0 LANGUAGES CXX
 # A project that embeds this one gets the client library alone.
 option(MEMLEASE_PROGRAMS "Build memleased and the memlease tool" ${PROJECT_IS_TOP_LEVEL})
 option(MEMLEASE_TESTS "Build the tests and the benchmarks" OFF)
+option(MEMLEASE_PHP "Build the PHP extension" OFF)
 option(MEMLEASE_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 option(MEMLEASE_WERROR "Treat warnings as errors" OFF)
 
@@ -36,6 +37,17 @@ endif()
 
 if(MEMLEASE_TESTS)
   enable_testing()
+endif()
+
+if(MEMLEASE_PHP)
+  add_subdirectory(clients/php)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL AND MEMLEASE_PROGRAMS)
+  include(CPack) # After the clients, which describe their own packages.
+endif()
+
+if(MEMLEASE_TESTS)
   add_subdirectory(tests)
   add_subdirectory(bench)
 endif()

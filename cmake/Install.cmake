@@ -3,6 +3,8 @@
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME memlease)
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/memlease)
 install(TARGETS memlease_client EXPORT memlease)
 install(DIRECTORY include/memlease TYPE INCLUDE)
@@ -42,17 +44,20 @@ install(CODE "
                  [[${PROJECT_BINARY_DIR}/memleased.service]] @ONLY)")
 install(FILES ${PROJECT_BINARY_DIR}/memleased.service DESTINATION lib/systemd/system)
 
+# Each install component becomes a package. A client's folder sets CPACK_DEBIAN_<COMPONENT>_* for
+# its own, with PARENT_SCOPE.
 set(CPACK_GENERATOR DEB)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_STRIP_FILES ON)
 set(CPACK_PACKAGE_CONTACT "The memlease maintainers")
-set(CPACK_PACKAGE_DESCRIPTION
+set(CPACK_DEBIAN_MEMLEASE_PACKAGE_NAME memlease)
+set(CPACK_DEBIAN_MEMLEASE_DESCRIPTION
     "The memleased daemon, the memlease tool, and the C++ client library with its CMake package.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION database)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libsasl2-modules, libssl-dev, libtomlplusplus-dev")
-set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+set(CPACK_DEBIAN_MEMLEASE_PACKAGE_SUGGESTS "libsasl2-modules, libssl-dev, libtomlplusplus-dev")
+set(CPACK_DEBIAN_MEMLEASE_PACKAGE_CONTROL_EXTRA
     ${PROJECT_SOURCE_DIR}/packaging/debian/postinst ${PROJECT_SOURCE_DIR}/packaging/debian/prerm
     ${PROJECT_SOURCE_DIR}/packaging/debian/postrm)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
-include(CPack)

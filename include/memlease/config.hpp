@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "memlease/address.hpp"
@@ -47,11 +48,22 @@ struct Server {
   std::uint32_t weight = 1;
 };
 
+// How clients pick a key's server from a pool. Only ketama has weights.
+enum class Scheme {
+  kKetama,        // As libmemcached's KETAMA_WEIGHTED, and twemproxy's ketama with MD5.
+  kPymemcache,    // As pymemcache's HashClient, for keys given as `str`.
+  kLibmemcached,  // As libmemcached, pylibmc and php-memcached with their default settings.
+};
+
+// Reads "ketama", "pymemcache", "pylibmc" or "php-memcached". Throws ConfigError.
+Scheme parse_scheme(std::string_view name);
+
 // Servers for the keys that start with `prefix`. The longest matching prefix wins.
 struct Pool {
   std::string prefix;
   std::vector<Server> servers;
-  bool replicated = false;  // Every server holds every key: read one, invalidate all.
+  bool replicated = false;              // Every server holds every key: read one, invalidate all.
+  std::vector<Server> also_invalidate;  // While `servers` is being changed: the other list.
 };
 
 struct Cluster {
@@ -59,6 +71,7 @@ struct Cluster {
   std::vector<Server> servers;  // For keys that match no pool.
   std::vector<Server> gutter;   // Takes the keys of a failed server. May be empty.
   std::vector<Pool> pools;
+  std::vector<Server> also_invalidate;  // While `servers` is being changed: the other list.
 };
 
 // Remote markers, for a region whose loaders read a lagging replica.
@@ -73,6 +86,12 @@ struct Config {
   std::optional<Markers> markers;
   ConnectionOptions connection;
   ClientOptions client;
+  // How every client of these servers places keys. Unset: this library uses ketama, and tools
+  // assume nothing.
+  std::optional<Scheme> placement;
+  // A start of keys that is left out of their hash, as pymemcache's `key_prefix` and
+  // php-memcached's OPT_PREFIX_KEY are. Keys are still given to this library whole.
+  std::string unhashed_prefix;
 
   // Reads and validates a TOML pool file, passing over its [invalidator] table. Paths in it are
   // relative to the file. Throws ConfigError.

@@ -11,8 +11,8 @@
 
 namespace memlease {
 
-// Says which servers hold a key. Within a pool, keys are placed exactly as by libmemcached's
-// KETAMA_WEIGHTED and twemproxy's `distribution: ketama` with `hash: md5`.
+// Says which servers hold a key. Within a pool, keys are placed by Config::placement, or by ketama
+// if that is unset. Within a gutter they are always placed by ketama.
 //
 // A server is given as an index into servers(), a cluster as an index into Config::clusters.
 // Immutable, so it is thread-safe and cheap to copy.
@@ -31,8 +31,20 @@ class Placement {
 
   bool is_gutter(std::size_t server) const;
 
-  // All that an invalidation must reach, once each: the copies and the gutter of every cluster.
+  // All that an invalidation must reach, once each. If Config::placement is set, those are the
+  // servers of add_places(). If not, other clients may have put the key anywhere, so they are all
+  // servers of the key's pools and of the gutters.
   std::vector<std::size_t> holders(std::string_view key) const;
+
+  // A server on which a client that follows the config may have put a key.
+  struct Place {
+    std::size_t server;
+    bool is_copy;  // A write stores its value here. Elsewhere it deletes the key.
+  };
+
+  // Appends the key's places, once each: in every cluster, its copies, its gutter, and its servers
+  // under `also_invalidate`.
+  void add_places(std::string_view key, std::vector<Place>& places) const;
 
  private:
   struct Tables;

@@ -10,6 +10,7 @@ add_library(memlease_client STATIC
   connection.cpp
   exchange.cpp
   fleet.cpp
+  locator.cpp
   lookup.cpp
   markers.cpp
   node.cpp

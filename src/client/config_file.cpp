@@ -54,11 +54,12 @@ std::vector<Server> read_servers(const Section& section, std::string_view key) {
 std::vector<Pool> read_pools(const Section& parent, std::string_view key, std::string_view header) {
   std::vector<Pool> pools;
   for (const toml::node& node : parent.list(key, header)) {
-    const Section section(node, header, {"prefix", "servers", "replicated"});
+    const Section section(node, header, {"prefix", "servers", "replicated", "also_invalidate"});
     Pool& pool = pools.emplace_back();
     section.read("prefix", pool.prefix);
     section.read("replicated", pool.replicated);
     pool.servers = read_servers(section, "servers");
+    pool.also_invalidate = read_servers(section, "also_invalidate");
   }
   return pools;
 }
@@ -68,11 +69,13 @@ std::vector<Cluster> read_clusters(const toml::node& node) {
   std::vector<Cluster> clusters;
   for (const auto& [name, table] : *node.as_table()) {
     const std::string path = "clusters." + printable(name.str());
-    const Section section(table, '[' + path + ']', {"servers", "gutter", "pools"});
+    const Section section(table, '[' + path + ']',
+                          {"servers", "gutter", "pools", "also_invalidate"});
     clusters.push_back({.name = std::string(name.str()),
                         .servers = read_servers(section, "servers"),
                         .gutter = read_servers(section, "gutter"),
-                        .pools = read_pools(section, "pools", "[[" + path + ".pools]]")});
+                        .pools = read_pools(section, "pools", "[[" + path + ".pools]]"),
+                        .also_invalidate = read_servers(section, "also_invalidate")});
   }
   return clusters;
 }
@@ -120,6 +123,18 @@ ClientOptions read_client(const toml::node& node) {
   return options;
 }
 
+std::optional<Scheme> read_placement(const Section& top) {
+  const toml::node* node = top.find("placement");
+  if (node == nullptr) return std::nullopt;
+  std::string name;
+  top.read("placement", name);
+  try {
+    return parse_scheme(name);
+  } catch (const ConfigError& error) {
+    reject(node->source(), error.what());
+  }
+}
+
 toml::table parse(const std::string& text) {
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {
     throw ConfigError("it is saved as UTF-16; save it as UTF-8");
@@ -133,10 +148,11 @@ toml::table parse(const std::string& text) {
 
 Config read_config(const fs::path& file) {
   const toml::table root = parse(read_file(file));
-  const Section top(
-      root, "the file",
-      {"clusters", "regional_pools", "markers", "connection", "client", "invalidator"});
-  Config config;
+  const Section top(root, "the file",
+                    {"placement", "unhashed_prefix", "clusters", "regional_pools", "markers",
+                     "connection", "client", "invalidator"});
+  Config config{.placement = read_placement(top)};
+  top.read("unhashed_prefix", config.unhashed_prefix);
   config.regional_pools = read_pools(top, "regional_pools", "[[regional_pools]]");
   if (const toml::node* node = top.find("clusters")) config.clusters = read_clusters(*node);
   if (const toml::node* node = top.find("markers")) config.markers = read_markers(*node);

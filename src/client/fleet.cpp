@@ -74,7 +74,9 @@ Node* Fleet::reader(std::string_view key, std::span<Node* const> avoid) {
 
 std::vector<Node*> Fleet::holders(std::string_view key) {
   std::vector<Node*> nodes;
-  for (const std::size_t server : placement_.holders(key)) nodes.push_back(&nodes_[server]);
+  std::vector<Placement::Place> places;
+  placement_.add_places(key, places);
+  for (const Placement::Place& place : places) nodes.push_back(&nodes_[place.server]);
   return nodes;
 }
 

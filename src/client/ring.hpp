@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "memlease/config.hpp"
+#include "locator.hpp"
 
 namespace memlease::client {
 
@@ -14,12 +14,11 @@ namespace memlease::client {
 std::array<std::uint32_t, 4> md5_words(std::string_view text);
 
 // A weighted ketama ring. It never changes: a failed server's keys do not move to its neighbours.
-class Ring {
+class Ring final : public Locator {
  public:
   explicit Ring(const std::vector<Server>& servers);  // At least one.
 
-  // The index of the key's server.
-  std::size_t locate(std::string_view key) const;
+  std::size_t locate(std::string_view key) const override;
 
  private:
   struct Point {

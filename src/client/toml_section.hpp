@@ -26,6 +26,9 @@ class Section {
     if (table_ == nullptr) reject(node.source(), std::string(name) + " must be a table");
     for (const auto& [key, value] : *table_) {
       if (std::ranges::find(known, key.str()) != known.end()) continue;
+      if (key == "placement" || key == "unhashed_prefix") {
+        reject(key.source(), std::string(key.str()) + " goes at the top, before any [table]");
+      }
       std::string why = "unknown key " + quote(key.str()) + " in ";
       why.append(name).append(", which takes:");
       for (const std::string_view each : known) why.append(" ").append(each);

@@ -39,6 +39,32 @@ TEST(Placement, AgreesWithLibmemcached) {
   }
 }
 
+TEST(Placement, AgreesWithLibmemcachedsDefaultAndItsNamespace) {
+  const std::unique_ptr<memcached_st, void (*)(memcached_st*)> theirs(memcached_create(nullptr),
+                                                                      memcached_free);
+  memcached_callback_set(theirs.get(), MEMCACHED_CALLBACK_NAMESPACE, "app:");
+  Config config{.clusters = {{}}, .placement = parse_scheme("pylibmc"), .unhashed_prefix = "app:"};
+  for (std::uint16_t port = 11220; port > 11210; --port) {
+    memcached_server_add(theirs.get(), "127.0.0.1", port);
+    config.clusters[0].servers.push_back({{"127.0.0.1", port}});
+    const Placement ours(config);
+    for (const std::string& key : numbered_keys(300, "clé:")) {
+      ASSERT_EQ(ours.copies("app:" + key, 0)[0],
+                memcached_generate_hash(theirs.get(), key.data(), key.size()));
+    }
+  }
+}
+
+TEST(Placement, WithNoPlacementAnInvalidationReachesEveryServerOfThePool) {
+  Config config = Config::for_servers({{"a"}, {"b"}, {"c"}});
+  config.clusters[0].gutter = {{{"g1"}}, {{"g2"}}};
+  config.clusters[0].pools = {{"other:", {{{"d"}}}}};
+  EXPECT_THAT(Placement(config).holders("key"), ElementsAre(0, 1, 2, 4, 5));
+  config.placement = Scheme::kKetama;
+  const Placement known(config);
+  EXPECT_THAT(known.holders("key"), ElementsAre(known.copies("key", 0)[0], known.gutter("key", 0)));
+}
+
 TEST(Placement, AgreesWithTwemproxy) {
   const std::array<Daemon, 3> daemons;
   Config direct = config_for(daemons[0], daemons[1], daemons[2]);

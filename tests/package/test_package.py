@@ -26,7 +26,7 @@ def deb(tmp_path_factory):
     """The folder that the Debian package was unpacked into."""
     folder = tmp_path_factory.mktemp("deb")
     run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder)
-    (package,) = folder.glob("*.deb")
+    (package,) = folder.glob("memlease_*.deb")
     assert "libssl" in run("dpkg-deb", "--field", package, "Depends")
     run("dpkg-deb", "--extract", package, folder / "root")
     return folder / "root"
