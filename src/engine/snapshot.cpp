@@ -304,7 +304,8 @@ std::uint64_t load(Executor& executor, const Source& source, Duration max_age) {
   try {
     return Loader(executor, source).run(max_age);
   } catch (...) {
-    executor.cache().flush_at(executor.now(), executor.now());
+    // Nobody asked for a flush, so a warm-up goes on.
+    executor.cache().store.flush(executor.now());
     throw;
   }
 }

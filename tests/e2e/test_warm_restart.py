@@ -9,6 +9,7 @@ import time
 import pytest
 
 from servers import MB, SANITIZED, refusal
+from tool_support import wait_for
 
 
 @pytest.fixture
@@ -159,6 +160,21 @@ def test_an_old_file_is_not_loaded(start, saved):
 def test_a_damaged_file_gives_a_log_line_and_a_cold_start(start, saved, damage, reason):
     saved.write_bytes(damage(saved.read_bytes()))
     assert_starts_cold(start, saved, reason)
+
+
+@pytest.mark.parametrize("fault", ["too old", "damaged"])
+def test_a_file_that_is_not_loaded_does_not_end_the_warm_up(start, daemon, saved, fault):
+    peer = daemon.connect()
+    peer.fill("theirs", 2)
+    if fault == "damaged":
+        saved.write_bytes(saved.read_bytes()[:-1])
+    warming = start("-e", saved, "--restore-within", 0 if fault == "too old" else 60,
+                    "--warm-from", daemon.address)
+    warming.await_log("starting cold")
+    client = warming.connect()
+    wait_for(lambda: client.get("theirs0") == "v")
+    client.ask("delete theirs1")
+    assert peer.get("theirs1") is None and client.get("k1") is None
 
 
 def test_a_file_that_others_could_have_written_is_not_loaded(start, saved):
