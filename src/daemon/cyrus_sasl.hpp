@@ -5,7 +5,8 @@
 namespace memlease {
 
 // The logins of -S. Cyrus SASL is set up under the name "memcached", so it reads the same
-// memcached.conf. A process can have only one of these.
+// memcached.conf, and the file that MEMCACHED_SASL_PWDB names. A process can have only one of
+// these.
 class CyrusSasl final : public Authenticator {
  public:
   // Throws std::runtime_error.

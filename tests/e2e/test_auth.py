@@ -2,6 +2,7 @@
 
 import hmac
 import signal
+import socket
 
 import pytest
 
@@ -80,6 +81,26 @@ def test_cyrus_runs_an_exchange_of_several_steps(sasl_daemon):
     proof = hmac.new(b"open-sesame", raw(challenge.value), "md5").hexdigest()
     assert client.call(Op.SASL_STEP, "CRAM-MD5", f"app {proof}").status == Status.OK
     assert client.call(Op.GET, "k").status == Status.NOT_FOUND
+
+
+def test_cyrus_takes_logins_from_the_password_file_of_the_official_image(start, folder):
+    def accepted(user, password):
+        login = f"\0{user}\0{password}"
+        return daemon.connect().call(Op.SASL_START, "PLAIN", login).status == Status.OK
+
+    (folder / "memcached.conf").write_text("mech_list: plain\n")
+    logins = folder / "pwdb"
+    logins.write_text(f"app@site:first\r\nweb@{socket.gethostname()}:second:a note\nbare:third\n"
+                      "empty:\n")
+    daemon = start("-S", env={"SASL_CONF_PATH": str(folder), "MEMCACHED_SASL_PWDB": str(logins)})
+    assert accepted("app@site", "first") and accepted("web", "second") and accepted("bare", "third")
+    for login in [("app", "first"), ("app@site", "firs"), ("app@site", "first!"), ("web", "third"),
+                  ("bare@site", "third"), ("empty", "")]:
+        assert not accepted(*login), login
+    logins.write_text("bare:changed\n")
+    assert accepted("bare", "changed") and not accepted("bare", "third")
+    logins.unlink()
+    assert not accepted("bare", "changed")
 
 
 def test_cyrus_leaves_no_way_in_by_text(sasl_daemon):
