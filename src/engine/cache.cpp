@@ -28,6 +28,8 @@ void add_store(const StoreTotals& totals, Stats& stats) {
   stats["curr_items"] = totals.items;
   stats["evictions"] = totals.evictions;
   stats["evicted_unfetched"] = totals.evicted_unfetched;
+  stats["evicted_nonzero"] = totals.evicted_nonzero;
+  stats["evicted_time"] = totals.last_eviction & UINT32_MAX;
   stats["reclaimed"] = totals.reclaimed;
   stats["expired_unfetched"] = totals.expired_unfetched;
   stats["compacted_bytes"] = totals.moved_bytes;

@@ -84,6 +84,8 @@ inline constexpr auto kStats = std::to_array<StatInfo>({
   {"total_items", StatInfo::kCounter, "memcached_items_total", "Items stored."},
   {"evictions", StatInfo::kCounter, "memcached_items_evicted_total", "Live items removed to make room."},
   {"evicted_unfetched", StatInfo::kCounter, "memlease_evicted_unfetched_total", "Evicted items that were never read."},
+  {"evicted_nonzero", StatInfo::kCounter, "", "Evicted items that had a lifetime."},
+  {"evicted_time", StatInfo::kGauge, "", "Seconds for which the item last evicted had not been used."},
   {"reclaimed", StatInfo::kCounter, "memcached_items_reclaimed_total", "Expired or flushed items freed."},
   {"expired_unfetched", StatInfo::kCounter, "memlease_expired_unfetched_total", "Freed items that were never read."},
   {"oldest_segment_age", StatInfo::kGauge, "memlease_oldest_segment_age_seconds", "Seconds since the memory that is next to be evicted was written."},

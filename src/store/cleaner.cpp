@@ -84,6 +84,9 @@ bool Cleaner::survives(Shard& shard, const Found& found) {
   } else if (item.kind() != ItemKind::kDeleted) {
     writer_.evictions.add();
     writer_.evicted_unfetched.add(item.fetched() ? 0 : 1);
+    writer_.evicted_nonzero.add(item.expires() == kNever ? 0 : 1);
+    writer_.last_eviction.set(
+        static_cast<std::uint64_t>(whole_seconds(now_) << 32 | item.seconds_idle(now_)));
     if (listener_) listener_(item, now_);
   }
   table_.note_holes(item, writer_.holes);

@@ -135,6 +135,8 @@ StoreTotals Store::totals() {
   for (const Writer& writer : allocator_.writers()) {
     sum.evictions += writer.evictions.get();
     sum.evicted_unfetched += writer.evicted_unfetched.get();
+    sum.evicted_nonzero += writer.evicted_nonzero.get();
+    sum.last_eviction = std::max(sum.last_eviction, writer.last_eviction.get());
     sum.reclaimed += writer.reclaimed.get();
     sum.expired_unfetched += writer.expired_unfetched.get();
     sum.moved_bytes += writer.moved_bytes.get();

@@ -25,6 +25,8 @@ struct StoreTotals {
   std::uint64_t segment_bytes = 0;
   std::uint64_t evictions = 0;
   std::uint64_t evicted_unfetched = 0;
+  std::uint64_t evicted_nonzero = 0;
+  std::uint64_t last_eviction = 0;  // As in Writer.
   std::uint64_t reclaimed = 0;
   std::uint64_t expired_unfetched = 0;
   std::uint64_t moved_bytes = 0;

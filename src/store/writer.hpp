@@ -65,6 +65,8 @@ class alignas(64) Writer {
 
   Counter evictions;
   Counter evicted_unfetched;
+  Counter evicted_nonzero;
+  Counter last_eviction;  // Its second in the high half, and the item's idle seconds in the low.
   Counter reclaimed;
   Counter expired_unfetched;
   Counter moved_bytes;

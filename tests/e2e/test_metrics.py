@@ -36,6 +36,30 @@ EXPORTER_SERIES = {
        for status, plural in (("hit", "hits"), ("miss", "misses"))},
 }
 
+# And of `stats items` and `stats slabs`.
+EXPORTER_SLAB_SERIES = {
+    "chunk_size_bytes": "1:chunk_size",
+    "chunks_free": "1:free_chunks",
+    "chunks_free_end": "1:free_chunks_end",
+    "chunks_per_page": "1:chunks_per_page",
+    "chunks_used": "1:used_chunks",
+    "current_chunks": "1:total_chunks",
+    "current_items": "items:1:number",
+    "current_pages": "1:total_pages",
+    "items_evicted_time_seconds": "items:1:evicted_time",
+    "mem_requested_bytes": "items:1:mem_requested",
+    **{f"{queue}_items": f"items:1:number_{queue}" for queue in ("hot", "warm", "cold")},
+    **{f"items_{name}_total": f"items:1:{name}" for name in (
+        "crawler_reclaimed", "evicted", "evicted_nonzero", "evicted_unfetched",
+        "expired_unfetched", "outofmemory", "reclaimed", "tailrepairs")},
+}
+
+# What Munin's memcached_multi_ and Datadog's mcache check read in `stats items`.
+MONITORED_ITEM_STATS = """
+    age crawler_reclaimed direct_reclaims evicted evicted_nonzero evicted_time evicted_unfetched
+    expired_unfetched lrutail_reflocked moves_to_cold moves_to_warm moves_within_lru number
+    number_cold number_hot number_warm outofmemory reclaimed tailrepairs""".split()
+
 
 def fetch(port, path):
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -81,6 +105,26 @@ def test_the_exporters_names_have_the_values_of_stats(client, port):
         name: stats[stat] for name, stat in EXPORTER_SERIES.items()}
     assert series['memcached_commands_total{command="set",status="hit"}'] == 7
     assert series['memcached_version{version="1.6.45"}'] == series["memcached_up"] == 1
+
+
+def test_the_slab_series_have_the_values_of_the_slab_stats(client, port):
+    stats, series = {**client.stats("items"), **client.stats("slabs")}, scrape(port)
+    for name, stat in EXPORTER_SLAB_SERIES.items():
+        assert series[f'memcached_slab_{name}{{slab="1"}}'] == stats[stat], name
+    assert series['memcached_slab_commands_total{slab="1",command="get",status="hit"}'] == 3
+    assert series['memcached_slab_commands_total{slab="1",command="set",status="hit"}'] == 7
+
+
+def test_item_stats_tell_monitors_what_was_evicted(start):
+    client = start("-m", 4, env={"MEMLEASE_DEBUG_CLOCK": "1"}).connect()
+    client.fill("mortal", 100, "x" * 1000, ttl=10_000)
+    client.fill("old", 2500, "x" * 1000)
+    client.ask("debugtime 500")
+    client.fill("new", 2500, "x" * 1000)
+    items = {name.removeprefix("items:1:"): value for name, value in client.stats("items").items()}
+    assert items.keys() >= set(MONITORED_ITEM_STATS)
+    assert items["evicted"] > 100 >= items["evicted_nonzero"] > 0
+    assert 500 <= items["evicted_time"] <= 500 + PATIENCE
 
 
 def test_lease_figures_and_histograms(client, port):
