@@ -52,6 +52,17 @@ void add_config(const std::string& path, Arguments& arguments) {
   }
 }
 
+// Other stray words are passed over, but without this one auto-lease would cover every key.
+void refuse_detached_prefix(const Arguments& arguments) {
+  for (std::size_t i = 2; i < arguments.size(); ++i) {
+    const std::string& word = arguments[i];
+    if (arguments[i - 2] == "--auto-lease" && arguments[i - 1].empty() && !word.empty() &&
+        !word.starts_with('-') && word.find('>') == word.npos) {
+      throw std::runtime_error(fmt::format("write --auto-lease={}, with the '='", word));
+    }
+  }
+}
+
 }  // namespace
 
 Arguments expand_arguments(const Arguments& arguments) {
@@ -63,6 +74,7 @@ Arguments expand_arguments(const Arguments& arguments) {
     if (given[i].starts_with("--config=")) add_config(given[i].substr(given[i].find('=') + 1), all);
   }
   all.insert(all.end(), given.begin(), given.end());
+  refuse_detached_prefix(all);
   return all;
 }
 

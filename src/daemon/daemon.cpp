@@ -7,6 +7,7 @@
 
 #include "base/log.hpp"
 #include "daemon/cyrus_sasl.hpp"
+#include "daemon/memory_fit.hpp"
 #include "daemon/metrics_page.hpp"
 #include "daemon/password_file.hpp"
 #include "daemon/process.hpp"
@@ -76,6 +77,7 @@ void log_start(const Options& options, const std::vector<Server::Address>& addre
   if (!options.ignored.empty())
     log::info("these flags have no effect here: {}", fmt::join(options.ignored, ", "));
   for (const std::string& notice : options.notices) log::warning("{}", notice);
+  memory_fit::check_container(options);
 }
 
 // How test harnesses made for memcached learn of a port that was left to the system.
@@ -98,6 +100,7 @@ void write_port_file(const std::vector<Server::Address>& addresses) {
 void run_daemon(const Options& options) {
   std::signal(SIGPIPE, SIG_IGN);
   process::occupy_standard_streams();
+  memory_fit::spare_address_space();
   std::optional<process::Detachment> detachment;
   if (options.daemonize) detachment.emplace();
   const log::Background log_writer;
@@ -109,7 +112,8 @@ void run_daemon(const Options& options) {
 
   SystemClock clock;
   Cache cache(options.cache, clock);
-  if (options.lock_memory) process::lock_memory();
+  memory_fit::require_headroom(options);
+  if (options.lock_memory) memory_fit::lock(options, cache.store.table().memory);
   cache.prefix_stats.enable(options.detail_stats);
   cache.stat_features[StatInfo::kTls] = options.tls_enabled;
   cache.stat_features[StatInfo::kTlsSessionCache] =
@@ -128,7 +132,7 @@ void run_daemon(const Options& options) {
   if (!options.metrics.empty()) {
     metrics.emplace(options.metrics, [&] {
       if (!serving) throw std::runtime_error("still starting");
-      return render_metrics(cache.stats());
+      return render_metrics(cache.stats(), cache.store.table().geometry.segment_size());
     });
   }
   const process::PidFile pid_file(options.pid_file);

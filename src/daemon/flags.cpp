@@ -7,25 +7,33 @@
 #include <CLI/Formatter.hpp>
 
 #include "base/cores.hpp"
+#include "daemon/container.hpp"
 #include "daemon/extended_options.hpp"
 
 namespace memlease {
 namespace {
 
-// A whole number with an optional k, m, g or t, which may be followed by b or ib.
+// A number with an optional k, m, g or t, which may be followed by b or ib.
 std::size_t parse_size(const std::string& flag, const std::string& text, std::size_t plain_unit) {
-  const std::size_t digits = std::min(text.find_first_not_of("0123456789"), text.size());
+  const std::size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
   const std::string suffix = CLI::detail::to_lower(CLI::detail::trim_copy(text.substr(digits)));
   const std::size_t power = suffix.empty() ? 0 : std::string_view("kmgt").find(suffix[0]) + 1;
   const std::size_t unit = suffix.empty() ? plain_unit : std::size_t{1} << 10 * power;
   const bool known_suffix =
       suffix.empty() ||
       (power != 0 && (suffix.size() == 1 || suffix.substr(1) == "b" || suffix.substr(1) == "ib"));
-  std::size_t number = 0;
-  require(known_suffix && parse_number(text.substr(0, digits), number) &&
-              number <= Geometry::kMaxMemory / unit,
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + digits, number);
+  const double bytes = number * static_cast<double>(unit);
+  require(known_suffix && error == std::errc{} && end == text.data() + digits &&
+              bytes <= static_cast<double>(Geometry::kMaxMemory),
           fmt::format("{}: '{}' is not a size, such as 512m or 2g, of at most 1t", flag, text));
-  return number * unit;
+  return static_cast<std::size_t>(bytes);
+}
+
+std::size_t default_threads() {
+  constexpr std::size_t kMost = 8;
+  return std::min({usable_cores(), ContainerLimits::read().cores.value_or(kMost), kMost});
 }
 
 // Declares each flag once: its spellings, where it goes, its help, and its name in `stats
@@ -34,6 +42,7 @@ class Flags {
  public:
   explicit Flags(Options& options) : options_(options) {
     app_.option_defaults()->take_last();
+    app_.allow_extras();
     app_.get_formatter()->column_width(34);
     app_.set_version_flag("-V,--version", fmt::format("memleased {} (as memcached {})",
                                                       MEMLEASE_VERSION, kMemcachedVersion));
@@ -56,6 +65,7 @@ class Flags {
     } catch (const CLI::ParseError& error) {
       throw std::runtime_error(fmt::format("{} (see memleased --help)", error.what()));
     }
+    pass_over_words();
     given_.has_tcp_port = app_.count("-p") != 0;
     reconcile(given_);
     for (const auto& [name, show] : settings_) options_.settings.emplace_back(name, show());
@@ -64,6 +74,24 @@ class Flags {
 
  private:
   using Show = std::function<std::string()>;
+
+  // memcached ignores words that are not flags, so service files have gathered them.
+  void pass_over_words() {
+    const std::vector<std::string> words = app_.remaining();
+    for (const std::string& word : words) {
+      require(!word.starts_with('-') || word == "-" || word == "--",
+              fmt::format("there is no flag {} (see memleased --help)", word));
+    }
+    if (words.empty()) return;
+    options_.notices.push_back(
+        fmt::format("ignoring words that are not flags: '{}'", fmt::join(words, "' '")));
+  }
+
+  // memcached drops a fraction, and here it counts.
+  void note_fraction(const char* flag, const std::string& size, const std::string& meaning) {
+    if (size.find('.') == size.npos) return;
+    options_.notices.push_back(fmt::format("{} {} is taken as {}", flag, size, meaning));
+  }
 
   void setting(const char* name, Show show) { settings_.emplace_back(name, std::move(show)); }
 
@@ -169,9 +197,9 @@ class Flags {
              : server.protocol == Protocol::kText ? "ascii"
                                                   : "binary";
     });
-    options_.cache.threads = std::min<std::size_t>(usable_cores(), 8);
+    options_.cache.threads = default_threads();
     number("-t,--threads", options_.cache.threads, std::size_t{1}, std::size_t{1024}, "num_threads",
-           "Worker threads (default: the usable cores, at most 8)")
+           "Worker threads (default: the cores or the CPU quota, at most 8)")
         ->default_str("");
     text("--metrics", "ADDRESS:PORT", options_.metrics, "metrics",
          "Serve /metrics and /healthz over HTTP");
@@ -182,12 +210,16 @@ class Flags {
     group_ = "Memory";
     custom("-m,--memory-limit", "MB",
            "Memory for items, index and leases; 2g works too (default: 64)",
-           [&cache](const std::string& size) {
+           [this, &cache](const std::string& size) {
              cache.memory_limit = parse_size("-m", size, kMiB) / kMiB * kMiB;
+             note_fraction("-m", size, fmt::format("{} MB", cache.memory_limit / kMiB));
            });
     custom("-I,--max-item-size", "BYTES",
            "Largest item, from 1k to 1g and half of -m (default: 1m)",
-           [&cache](const std::string& size) { cache.max_item_size = parse_size("-I", size, 1); });
+           [this, &cache](const std::string& size) {
+             cache.max_item_size = parse_size("-I", size, 1);
+             note_fraction("-I", size, fmt::format("{} bytes", cache.max_item_size));
+           });
     setting("item_size_max", [&cache] { return std::to_string(cache.max_item_size); });
     toggle("-M,--disable-evictions", cache.may_evict, false, nullptr,
            "When full, refuse writes instead of evicting");

@@ -32,7 +32,7 @@ struct Options {
 
   bool listens_by_default = false;
   std::vector<std::string> ignored;  // Flags that have no meaning here.
-  std::vector<std::string> notices;  // What was changed to make the flags fit together.
+  std::vector<std::string> notices;  // What was passed over or changed, to be logged as warnings.
   Report settings;                   // For `stats settings`.
 };
 

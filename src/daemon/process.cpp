@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <grp.h>
 #include <pwd.h>
-#include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -85,12 +84,6 @@ void set_limits(const Options& options) {
   }
   if (options.core_dumps) raise_limit(RLIMIT_CORE, RLIM_INFINITY);
   if (options.lock_memory) raise_limit(RLIMIT_MEMLOCK, RLIM_INFINITY);
-}
-
-void lock_memory() {
-  if (mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT) != 0) {
-    log::warning("-k: cannot lock memory: {}", std::generic_category().message(errno));
-  }
 }
 
 void become_user(const std::string& user) {

@@ -37,8 +37,6 @@ class PidFile {
 };
 
 void set_limits(const Options& options);
-// Locks each page as it is first touched. A failure is only logged.
-void lock_memory();
 // Does nothing unless the process is root's. `user` is a name or a number.
 void become_user(const std::string& user);
 // Tells systemd, if it started us: "READY=1" or "STOPPING=1".

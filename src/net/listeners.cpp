@@ -85,6 +85,9 @@ class Listeners::Impl {
     Protocol protocol;
   };
   using Bind = void (Impl::*)(const Endpoint&, const asio::ip::address&, std::uint16_t);
+  // One that is named twice is bound once. With other terms it is another, which finds it in use.
+  using Place =
+      std::tuple<asio::ip::address, std::uint16_t, Bind, Endpoint::Tls, std::optional<Protocol>>;
 
   void bind_each_address(const Endpoint& endpoint, int default_port, Bind bind) {
     if (default_port == ServerOptions::kNoPort) return;
@@ -94,21 +97,22 @@ class Listeners::Impl {
     error_code error;
     const auto addresses = asio::ip::tcp::resolver(loop_).resolve(
         host == "*" ? "" : host, "0", asio::ip::resolver_base::passive, error);
-    const std::size_t bound_before = bound.size();
-    std::vector<asio::ip::address> seen;
+    bool listens = false;
     for (const auto& entry : addresses) {
       const asio::ip::address address = entry.endpoint().address();
-      if (std::ranges::find(seen, address) != seen.end()) continue;
-      seen.push_back(address);
+      const Place place{address, port, bind, endpoint.tls, endpoint.protocol};
       try {
-        (this->*bind)(endpoint, address, port);
+        if (std::ranges::find(places_, place) == places_.end()) {
+          (this->*bind)(endpoint, address, port);
+          places_.push_back(place);
+        }
+        listens = true;
       } catch (const boost::system::system_error& failure) {
         error = failure.code();
         if (!machine_lacks_address(error)) break;
       }
     }
-    const bool excused =
-        machine_lacks_address(error) && (endpoint.optional || bound.size() > bound_before);
+    const bool excused = machine_lacks_address(error) && (endpoint.optional || listens);
     if (error && !excused) {
       throw std::runtime_error(
           fmt::format("cannot listen on {} port {}: {}", host, port, error.message()));
@@ -246,6 +250,7 @@ class Listeners::Impl {
   ThreadStats& stats_;
   std::function<bool()> admit_;
   std::function<void(Accepted)> hand_over_;
+  std::vector<Place> places_;
   std::list<Listener> listeners_;
   std::list<UdpSocket> udp_sockets_;
   std::string unix_path_;

@@ -46,8 +46,35 @@ def test_tuning_flags_are_accepted_with_one_log_line(start):
     assert all(name in line for name in ("-f", "-n", "-L", "-R", "hashpower", "no_lru_crawler"))
 
 
+@pytest.mark.parametrize("flags, warning, expected", [
+    (["-I", "2m", ">>", "/var/log/cache.log", "2>&1"], "'>>' '/var/log/cache.log' '2>&1'",
+     {"item_size_max": 2 * MB}),
+    (["", "-c", "5"], "not flags: ''", {"maxconns": 5}),
+    (["--auto-lease", ">>", "log"], "'>>' 'log'", {"auto_lease": "yes"}),
+    (["-m", "409.6"], "-m 409.6 is taken as 409 MB", {"maxbytes": 409 * MB}),
+    (["-I 1.5m"], "-I 1.5m is taken as 1572864 bytes", {"item_size_max": 3 * MB // 2}),
+], ids=["redirection", "empty", "after auto-lease", "-m", "-I"])
+def test_what_memcached_starts_with_gets_a_warning(start, flags, warning, expected):
+    daemon = start(*flags)
+    daemon.await_log(warning)
+    assert "warning" in daemon.log() and settings_of(daemon).items() >= expected.items()
+
+
+@pytest.mark.parametrize("again", ["127.0.0.1", "localhost", "127.0.0.1:{}"])
+def test_an_address_given_twice_is_bound_once(start, free_port, again):
+    port = free_port()
+    daemon = start("-p", port, "-U", port, "-l", again.format(port))
+    assert daemon.ports() == daemon.ports("UDP INET") == [port]
+    daemon.connect().set("k")
+
+
+def test_an_address_given_twice_on_other_terms_is_refused(authority, free_port):
+    assert "in use" in refusal(*authority.server_flags(), "-p", free_port(),
+                               "-l", "notls:127.0.0.1,127.0.0.1")
+
+
 @pytest.mark.parametrize("flags, cause", [
-    ("--no-such-flag", "--no-such-flag"), ("stray", "stray"), ("-m", "--memory-limit"),
+    ("--no-such-flag", "--no-such-flag"), ("stray -y", "-y"), ("-m", "--memory-limit"),
     ("-m lots", "lots"), ("-m 0", "-m"), ("-m 99999999999999999999", "-m"), ("-t 0", "-t"),
     ("-p 70000", "70000"), ("-c many", "many"), ("-I 1023", "-I"), ("-m 8 -I 5m", "half of -m"),
     ("-B morse", "morse"), ("-a 999", "999"), ("-l 127.0.0.1:port", "127.0.0.1:port"),

@@ -3,6 +3,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "daemon/container.hpp"
+#include "support/temp_folder.hpp"
+
 namespace memlease {
 namespace {
 
@@ -19,7 +22,8 @@ TEST(Options, DefaultsAreSmallAndPrivate) {
 }
 
 TEST(Options, SizesAreReadAsPeopleWriteThem) {
-  for (const char* flag : {"-m2048", "-m 2g", "-m 2048M", "--memory-limit=2GB"}) {
+  for (const char* flag :
+       {"-m2048", "-m 2g", "-m 2048M", "--memory-limit=2GB", "-m 2048.9", "-m 2.0g"}) {
     EXPECT_EQ(parse_options({flag})->cache.memory_limit, std::size_t{2} << 30) << flag;
   }
 }
@@ -35,6 +39,9 @@ TEST(Options, AutoLeaseTakesAnyNumberOfPrefixes) {
 TEST(Options, AFaultIsNamed) {
   using Case = std::pair<std::vector<std::string>, const char*>;
   for (const Case& bad : std::vector<Case>{{{"-m", "lots"}, "lots"},
+                                           {{"-m", "1.2.3"}, "1.2.3"},
+                                           {{"-m", "."}, "not a size"},
+                                           {{"--auto-lease", "user:"}, "--auto-lease=user:"},
                                            {{"-I", "33m"}, "half of -m"},
                                            {{"-o", "ext_path=/x:1G"}, "ext_path"},
                                            {{"-U", "1", "-Y", "file"}, "UDP"},
@@ -51,6 +58,45 @@ TEST(Endpoint, ReadsMemcachedsPrefixes) {
   EXPECT_EQ(endpoint.protocol, Protocol::kBinary);
   EXPECT_EQ(std::tie(endpoint.address.host, endpoint.address.port), std::tuple("::1", 5));
   EXPECT_FALSE(Endpoint::parse("::1").address.port);
+}
+
+ContainerLimits limits_of(std::initializer_list<std::pair<std::string, const char*>> files) {
+  const testing::TempFolder root;
+  for (const auto& [name, content] : files) {
+    std::filesystem::create_directories((root.path() / name).parent_path());
+    root.write(name, content);
+  }
+  return ContainerLimits::read(root.path());
+}
+
+TEST(ContainerLimits, TheTightestGroupAboveTheProcessCounts) {
+  const ContainerLimits limits = limits_of({{"proc/self/cgroup", "0::/pod/app\n"},
+                                            {"sys/fs/cgroup/pod/cpu.max", "250000 100000\n"},
+                                            {"sys/fs/cgroup/pod/memory.max", "9000\n"},
+                                            {"sys/fs/cgroup/pod/app/cpu.max", "max 100000\n"},
+                                            {"sys/fs/cgroup/pod/app/memory.max", "5000\n"},
+                                            {"sys/fs/cgroup/other/memory.max", "1000\n"}});
+  EXPECT_EQ(limits.cores, 3U);
+  EXPECT_EQ(limits.memory, 5000U);
+}
+
+TEST(ContainerLimits, VersionOneIsReadWhereOnlyTheOwnGroupIsMounted) {
+  const ContainerLimits limits =
+      limits_of({{"proc/self/cgroup", "4:memory:/docker/a\n3:cpu,cpuacct:/docker/a\n"},
+                 {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "50000\n"},
+                 {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"},
+                 {"sys/fs/cgroup/memory/memory.limit_in_bytes", "7000\n"}});
+  EXPECT_EQ(limits.cores, 1U);
+  EXPECT_EQ(limits.memory, 7000U);
+}
+
+TEST(ContainerLimits, NoLimitIsNone) {
+  const ContainerLimits limits =
+      limits_of({{"sys/fs/cgroup/memory.max", "max\n"},
+                 {"sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n"},
+                 {"sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n"},
+                 {"sys/fs/cgroup/memory/memory.limit_in_bytes", "9223372036854771712\n"}});
+  EXPECT_FALSE(limits.cores || limits.memory);
 }
 
 }  // namespace
