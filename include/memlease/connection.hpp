@@ -53,8 +53,17 @@ class Connection {
   // For `hold_off` afterwards, memleased stores no fill of those keys.
   std::size_t remove(std::span<const std::string> keys, std::chrono::seconds hold_off = {});
 
+  // The same for keys of any 1 to 250 bytes, as binary clients store. One that is not a valid key
+  // gets no hold-off, and memcached takes it only up to 186 bytes.
+  std::size_t remove_raw(std::span<const std::string> keys, std::chrono::seconds hold_off = {});
+
+  // How many deletes so far were made without their hold-off, as when a server has too many. The
+  // server does not say whether those keys were there.
+  std::uint64_t hold_offs_not_kept() const;
+
   // Deletes every key that starts with `prefix`, which must be valid as a key. memleased only.
   void remove_prefix(std::string_view prefix);
+  void remove_prefixes(std::span<const std::string> prefixes);  // Pipelined.
 
   void flush_all();
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <stdexcept>
 
 namespace memlease {
@@ -15,5 +16,10 @@ class ServerError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
 };
+
+// Called by a thread that is waiting for a server: after a signal, and every 50 ms. To end the call
+// it throws anything but a ServerError. A write that is ended so is owed to its servers as a
+// delete.
+using InterruptCheck = std::function<void()>;
 
 }  // namespace memlease

@@ -46,6 +46,9 @@ class Placement {
   // under `also_invalidate`.
   void add_places(std::string_view key, std::vector<Place>& places) const;
 
+  // False if every key has just one place.
+  bool has_several_places() const;
+
  private:
   struct Tables;
   std::shared_ptr<const Tables> tables_;

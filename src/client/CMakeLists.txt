@@ -3,23 +3,34 @@ find_package(tomlplusplus REQUIRED)
 
 add_library(memlease_client STATIC
   address.cpp
+  backlog.cpp
   channel.cpp
   client.cpp
   config.cpp
   config_file.cpp
   connection.cpp
   exchange.cpp
+  fetch.cpp
+  fills.cpp
   fleet.cpp
+  fork.cpp
+  item.cpp
+  lease.cpp
   locator.cpp
   lookup.cpp
   markers.cpp
+  message_queue.cpp
   node.cpp
   placement.cpp
-  read_through.cpp
+  readout.cpp
+  retrier.cpp
   ring.cpp
+  scans.cpp
   socket.cpp
+  sweep.cpp
   text.cpp
   tls.cpp
+  updates.cpp
   wire.cpp
   writes.cpp)
 add_library(memlease::client ALIAS memlease_client)

@@ -2,7 +2,7 @@
 
 #include <poll.h>
 
-#include <cstring>
+#include <algorithm>
 #include <utility>
 
 #include "memlease/key.hpp"
@@ -11,12 +11,27 @@
 namespace memlease::client {
 namespace {
 
-constexpr std::size_t kBufferBytes = 64 * 1024;
+constexpr std::size_t kReceiveBytes = 16 * 1024;  // The least room for one recv().
+constexpr std::size_t kKeptBytes = 256 * 1024;    // The most that an idle channel's buffer holds.
 constexpr std::size_t kMaxLineBytes = 8 * 1024;
+constexpr std::size_t kCopiedBlockBytes = 2 * 1024;  // A larger block is sent from where it lies.
+
+iovec piece_of(std::string_view bytes) { return {const_cast<char*>(bytes.data()), bytes.size()}; }
+
+// Removes the first `count` bytes, and any empty pieces that follow them.
+void skip(std::span<iovec>& pieces, std::size_t count) {
+  for (; !pieces.empty() && pieces.front().iov_len <= count; pieces = pieces.subspan(1)) {
+    count -= pieces.front().iov_len;
+  }
+  if (pieces.empty()) return;
+  pieces.front() = {static_cast<char*>(pieces.front().iov_base) + count,
+                    pieces.front().iov_len - count};
+}
 
 }  // namespace
 
-ChannelSettings::ChannelSettings(const ConnectionOptions& options) : timeout(options.timeout) {
+ChannelSettings::ChannelSettings(const ConnectionOptions& options, InterruptCheck check)
+    : timeout(options.timeout), interrupt_check(std::move(check)) {
   if (!options.username.empty() || !options.password.empty()) {
     if (!is_valid_key(options.username) || options.password.empty()) {
       throw ConfigError("authentication takes a username with no spaces, and a password");
@@ -28,9 +43,8 @@ ChannelSettings::ChannelSettings(const ConnectionOptions& options) : timeout(opt
 
 Channel::Channel(const Address& address, const ChannelSettings& settings)
     : settings_(settings),
-      socket_(address, settings.timeout),
-      max_silence_(settings.timeout),
-      input_(kBufferBytes) {
+      socket_(address, settings.timeout, settings.interrupt_check),
+      max_silence_(settings.timeout) {
   if (settings.tls) tls_.emplace(*settings.tls, address.host);
 }
 
@@ -40,14 +54,23 @@ Channel::~Channel() {
   if (awaiting_reply_) socket_.reset_on_close();
 }
 
+void Channel::write_block(std::string_view block) {
+  if (tls_ || block.size() <= kCopiedBlockBytes) {
+    output_ += block;
+  } else {
+    blocks_.emplace_back(output_.size(), block);
+  }
+  output_ += "\r\n";
+}
+
 void Channel::flush(std::chrono::milliseconds patience) {
   if (!established_) establish();
   awaiting_reply_ = true;
   max_silence_ = settings_.timeout;
-  transmit(output_);
+  blocks_.empty() ? transmit(output_) : send_with_blocks();
   max_silence_ += patience;
   output_.clear();
-  if (output_.capacity() > kBufferBytes) output_.shrink_to_fit();
+  if (output_.capacity() > kKeptBytes) output_.shrink_to_fit();
 }
 
 void Channel::establish() {
@@ -55,7 +78,8 @@ void Channel::establish() {
   while (tls_ && !tls_->handshake()) {
     send_raw(tls_->take_output());
     await(POLLIN);
-    tls_->feed({input_.data(), socket_.try_receive(input_)});
+    const std::span<char> space = input_->space(kReceiveBytes);
+    tls_->feed({space.data(), socket_.try_receive(space)});
   }
   if (const std::string& credentials = settings_.credentials; !credentials.empty()) {
     // Already expired, so that a server which asks for no password does not cache this one.
@@ -73,14 +97,34 @@ void Channel::transmit(std::string_view plain) {
   send_raw(tls_->take_output());
 }
 
+void Channel::send_with_blocks() {
+  const std::string_view text = output_;
+  std::vector<iovec> pieces;
+  pieces.reserve(2 * blocks_.size() + 1);
+  std::size_t done = 0;
+  for (const auto& [position, block] : blocks_) {
+    pieces.push_back(piece_of(text.substr(done, position - done)));
+    pieces.push_back(piece_of(block));
+    done = position;
+  }
+  pieces.push_back(piece_of(text.substr(done)));
+  blocks_.clear();
+  send_raw(pieces);
+}
+
 void Channel::send_raw(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const std::size_t sent = socket_.try_send(bytes);
-    bytes.remove_prefix(sent);
-    if (sent > 0) {
-      last_progress_ = Clock::now();
-    } else if (!try_receive()) {  // The server may not read on until we take its replies.
+  iovec piece = piece_of(bytes);
+  send_raw({&piece, 1});
+}
+
+void Channel::send_raw(std::span<iovec> pieces) {
+  for (skip(pieces, 0); !pieces.empty();) {
+    const std::size_t sent = socket_.try_send(pieces);
+    skip(pieces, sent);
+    if (sent == 0 && !try_receive()) {  // The server may not read on until we take its replies.
       await(POLLIN | POLLOUT);
+    } else if (sent > 0) {
+      last_progress_ = Clock::now();
     }
   }
 }
@@ -98,12 +142,8 @@ void Channel::receive() {
 }
 
 bool Channel::try_receive(Socket::Pause pause) {
-  if (begin_ > 0) {
-    std::memmove(input_.data(), input_.data() + begin_, end_ - begin_);
-    end_ -= std::exchange(begin_, 0);
-  }
-  if (end_ == input_.size()) input_.resize(2 * end_);
-  const std::span<char> space = std::span(input_).subspan(end_);
+  if (input_ == &own_input_) own_input_.forget_read();
+  const std::span<char> space = input_->space(kReceiveBytes);
 
   std::size_t count = tls_ ? tls_->decrypt(space) : 0;
   if (count == 0) {
@@ -115,9 +155,22 @@ bool Channel::try_receive(Socket::Pause pause) {
     }
   }
   last_progress_ = Clock::now();
-  end_ += count;
+  input_->commit(count);
   if (count > 0) idle_ = false;
   return count > 0;
+}
+
+void Channel::keep_replies_in(Inbox& inbox) {
+  inbox.forget_unread();
+  inbox.append(own_input_.unread());
+  own_input_.clear();
+  input_ = &inbox;
+}
+
+void Channel::stop_keeping_replies() {
+  assert(input_ != &own_input_);
+  own_input_.append(input_->unread());
+  std::exchange(input_, &own_input_)->forget_unread();
 }
 
 std::string_view Channel::read_line() {
@@ -127,25 +180,18 @@ std::string_view Channel::read_line() {
     receive();
   }
   std::string_view line = unread().substr(0, length);
-  begin_ += length + 1;
+  input_->consume(length + 1);
   if (line.ends_with('\r')) line.remove_suffix(1);
   return line;
 }
 
-std::string Channel::read_block(std::size_t size) {
-  std::string block(unread().substr(0, size));
-  begin_ += block.size();
-  if (block.size() < size) block.reserve(size);
-  while (block.size() < size) {
-    receive();
-    const std::string_view part = unread().substr(0, size - block.size());
-    block += part;
-    begin_ += part.size();
-  }
-  while (unread().size() < 2) receive();
-  if (!unread().starts_with("\r\n")) throw ServerError("a value is not of the announced size");
-  begin_ += 2;
-  return block;
+std::string_view Channel::read_block(std::size_t size) {
+  if (unread().size() < size + 2) input_->space(size + 2 - unread().size() + kReceiveBytes);
+  while (unread().size() < size + 2) receive();
+  const std::string_view block = unread().substr(0, size + 2);
+  if (!block.ends_with("\r\n")) throw ServerError("a value is not of the announced size");
+  input_->consume(block.size());
+  return block.substr(0, size);
 }
 
 bool Channel::was_stale(const ServerError& error) const {
@@ -154,6 +200,7 @@ bool Channel::was_stale(const ServerError& error) const {
 
 void Channel::finish() {
   if (!unread().empty()) throw ServerError("unexpected reply " + quote(unread()));
+  if (own_input_.capacity() > kKeptBytes) own_input_ = {};
   awaiting_reply_ = false;
   idle_ = true;
 }

@@ -6,7 +6,7 @@
 #include "fleet.hpp"
 #include "lookup.hpp"
 #include "markers.hpp"
-#include "read_through.hpp"
+#include "updates.hpp"
 #include "writes.hpp"
 
 namespace memlease {
@@ -15,52 +15,45 @@ using namespace client;
 
 namespace {
 
-Lookup lookup_of(std::string_view key) {
-  check_key(key);
-  return {.key = key};
+Value value_of(const std::optional<ItemView>& item) {
+  return item ? Value(std::in_place, item->value) : std::nullopt;
 }
 
-std::vector<Lookup> lookups_of(std::span<const std::string> keys) {
-  std::vector<Lookup> lookups;
-  lookups.reserve(keys.size());
-  for (const std::string& key : keys) lookups.push_back(lookup_of(key));
-  return lookups;
-}
-
-std::vector<Value> take_values(std::vector<Lookup>& lookups) {
+// For Items or a Fetch.
+template <typename Answers>
+std::vector<Value> values_of(const Answers& answers) {
   std::vector<Value> values;
-  values.reserve(lookups.size());
-  for (Lookup& lookup : lookups) values.push_back(std::move(lookup.value));
+  values.reserve(answers.size());
+  for (std::size_t i = 0; i < answers.size(); ++i) values.push_back(value_of(answers[i]));
   return values;
 }
 
-Status mark_and_remove(Fleet& fleet, std::span<const std::string_view> keys) {
-  std::ranges::for_each(keys, check_key);
-  const Status marked = set_markers(fleet, keys);
-  const Status removed = remove_everywhere(fleet, keys);
-  return removed.ok() ? marked : removed;
+std::vector<std::string_view> views_of(std::span<const std::string> keys) {
+  return {keys.begin(), keys.end()};
+}
+
+Outcome checked_store(Fleet& fleet, const Storage& storage) {
+  check_key(storage.key);
+  return store_at_home(fleet, storage);
 }
 
 }  // namespace
 
-struct Client::Impl : Fleet {
-  using Fleet::Fleet;
-};
-
-Client::Client(const Config& config, Logger logger)
-    : impl_(std::make_unique<Impl>(config, std::move(logger))) {}
+Client::Client(const Config& config, Logger logger, InterruptCheck check)
+    : fleet_(std::make_shared<Fleet>(config, std::move(logger), std::move(check))) {}
 Client::Client(Client&&) noexcept = default;
 Client& Client::operator=(Client&&) noexcept = default;
 Client::~Client() = default;
 
+void Client::close() { fleet_->close(); }
+
 Value Client::get_or_fill(std::string_view key, std::chrono::seconds ttl, const Loader& loader) {
-  Lookup lookup = lookup_of(key);
-  read_through(*impl_, {&lookup, 1}, ttl, [&loader](const auto& /*keys*/, Source source) {
-    std::vector<Value> values;
-    values.push_back(loader(source));
-    return values;
-  });
-  return std::move(lookup.value);
+  const Expiry expiry = ttl;
+  Lease lease(*this, key);
+  if (lease.is_hit()) return value_of(lease.item());
+  Value value = loader(lease.source());
+  lease.fill({.value = value, .expiry = expiry});
+  return value;
 }
 
 Value Client::get_or_fill(std::string_view key, std::chrono::seconds ttl,
@@ -70,37 +63,104 @@ Value Client::get_or_fill(std::string_view key, std::chrono::seconds ttl,
 
 std::vector<Value> Client::get_or_fill(std::span<const std::string> keys, std::chrono::seconds ttl,
                                        const BatchLoader& loader) {
-  std::vector<Lookup> lookups = lookups_of(keys);
-  read_through(*impl_, lookups, ttl, loader);
-  return take_values(lookups);
+  const Expiry expiry = ttl;
+  Fetch fetch(*this, views_of(keys));
+  for (auto step = fetch.next(); !step.empty(); step = fetch.next()) {
+    std::vector<std::string> missing;
+    for (const std::size_t index : step) missing.push_back(keys[index]);
+    const std::vector<Value> values = loader(missing, fetch.source());
+    std::vector<Loaded> loaded;
+    loaded.reserve(values.size());
+    for (const Value& value : values) loaded.push_back({.value = value, .expiry = expiry});
+    fetch.fill(loaded);
+  }
+  return values_of(fetch);
 }
 
-Status Client::invalidate(std::string_view key) { return mark_and_remove(*impl_, {&key, 1}); }
+Report Client::invalidate(std::string_view key) { return invalidate(std::span(&key, 1)); }
 
-Status Client::invalidate(std::span<const std::string> keys) {
-  return mark_and_remove(*impl_, std::vector<std::string_view>(keys.begin(), keys.end()));
+Report Client::invalidate(std::span<const std::string> keys) { return invalidate(views_of(keys)); }
+
+Report Client::invalidate(std::span<const std::string_view> keys) {
+  std::ranges::for_each(keys, check_key);
+  Status marked = set_markers(*fleet_, keys);
+  Report report = remove_everywhere(*fleet_, keys);
+  if (report.ok()) report.error = std::move(marked.error);
+  return report;
 }
 
-Status Client::remove(std::string_view key) {
-  check_key(key);
-  return remove_everywhere(*impl_, {&key, 1});
+Report Client::remove(std::string_view key) { return remove(std::span(&key, 1)); }
+
+Report Client::remove(std::span<const std::string_view> keys) {
+  std::ranges::for_each(keys, check_key);
+  return remove_everywhere(*fleet_, keys);
 }
 
-Value Client::get(std::string_view key) {
-  Lookup lookup = lookup_of(key);
-  look_up(*impl_, {&lookup, 1}, "get");
-  return std::move(lookup.value);
+Status Client::remove_prefix(std::string_view prefix) {
+  check_key(prefix);
+  return clear_everywhere(*fleet_, prefix);
 }
+
+Status Client::flush() { return clear_everywhere(*fleet_, ""); }
+
+Value Client::get(std::string_view key) { return value_of(read(key)[0]); }
 
 std::vector<Value> Client::get(std::span<const std::string> keys) {
-  std::vector<Lookup> lookups = lookups_of(keys);
-  look_up(*impl_, lookups, "get");
-  return take_values(lookups);
+  ReadoutPtr readout = Readout::of(keys);
+  look_up(*fleet_, *readout, Question::kGet);
+  return values_of(Items(std::move(readout)));
 }
 
-Status Client::set(std::string_view key, std::string_view value, std::chrono::seconds ttl) {
+Items Client::read(std::string_view key) { return read(std::span(&key, 1)); }
+
+Items Client::read(std::span<const std::string_view> keys) {
+  ReadoutPtr readout = Readout::of(keys);
+  look_up(*fleet_, *readout, Question::kGet);
+  return Items(std::move(readout));
+}
+
+Items Client::gets(std::string_view key) {
+  ReadoutPtr readout = Readout::of<std::string_view>({&key, 1});
+  look_up_at_home(*fleet_, *readout);
+  return Items(std::move(readout));
+}
+
+Report Client::set(std::string_view key, std::string_view value, std::chrono::seconds ttl) {
+  return set(Write{.key = key, .value = value, .expiry = ttl});
+}
+
+Report Client::set(const Write& write) { return set(std::span(&write, 1)); }
+
+Report Client::set(std::span<const Write> writes) {
+  std::ranges::for_each(writes, check_key, &Write::key);
+  return store_everywhere(*fleet_, writes);
+}
+
+Outcome Client::add(const Write& write) {
+  return checked_store(*fleet_, Storage::of(Verb::kAdd, write));
+}
+
+Outcome Client::replace(const Write& write) {
+  return checked_store(*fleet_, Storage::of(Verb::kReplace, write));
+}
+
+Outcome Client::cas(const Write& write, std::uint64_t cas) {
+  return checked_store(*fleet_, Storage::of(Verb::kCas, write, cas));
+}
+
+Outcome Client::incr(std::string_view key, std::uint64_t delta) {
   check_key(key);
-  return store_everywhere(*impl_, {.key = key, .value = value, .exptime = to_exptime(ttl)});
+  return count_at_home(*fleet_, "incr", key, delta);
+}
+
+Outcome Client::decr(std::string_view key, std::uint64_t delta) {
+  check_key(key);
+  return count_at_home(*fleet_, "decr", key, delta);
+}
+
+Outcome Client::touch(std::string_view key, Expiry expiry) {
+  check_key(key);
+  return touch_at_home(*fleet_, key, expiry);
 }
 
 }  // namespace memlease

@@ -9,8 +9,8 @@
 
 #include "memlease/config.hpp"
 #include "memlease/key.hpp"
+#include "memlease/toml_section.hpp"
 #include "text.hpp"
-#include "toml_section.hpp"
 
 namespace memlease {
 namespace {

@@ -2,36 +2,15 @@
 
 #include <algorithm>
 #include <stdexcept>
-#include <thread>
 
 #include "channel.hpp"
+#include "scans.hpp"
 #include "text.hpp"
 #include "wire.hpp"
 
 namespace memlease {
 
 using namespace client;
-
-namespace {
-
-// For commands that walk the whole cache.
-constexpr std::chrono::seconds kScanPatience{30};
-
-// Reads a line of `lru_crawler metadump`: "key=a%3Ab exp=-1 la=... size=63".
-KeyInfo parse_key_info(std::string_view line) {
-  if (!line.starts_with("key=")) throw_unexpected(line);
-  KeyInfo info;
-  while (!line.empty()) {
-    const std::string_view field = take_word(line);
-    const std::string_view value = field.substr(field.find('=') + 1);
-    if (field.starts_with("key=")) info.key = percent_decode(value);
-    if (field.starts_with("exp=") && value != "-1") info.expires_at = to_number<int64_t>(value);
-    if (field.starts_with("size=")) info.bytes = to_number<std::uint64_t>(value).value_or(0);
-  }
-  return info;
-}
-
-}  // namespace
 
 class Connection::Impl {
  public:
@@ -58,14 +37,15 @@ class Connection::Impl {
   }
 
   // Sends one line, and has `read` take the reply.
-  void ask(const std::string& line, const std::function<void(Channel&)>& read,
-           std::chrono::milliseconds patience = {}) {
+  void ask(const std::string& line, const std::function<void(Channel&)>& read) {
     converse([&](Channel& channel) {
       channel.output().append(line).append("\r\n");
-      channel.flush(patience);
+      channel.flush();
       read(channel);
     });
   }
+
+  std::uint64_t hold_offs_not_kept = 0;
 
  private:
   Address address_;
@@ -85,10 +65,11 @@ std::optional<Item> Connection::get(std::string_view key) {
   check_key(key);
   std::optional<Item> item;
   impl_->ask("get " + std::string(key), [&](Channel& channel) {
-    const std::optional<ValueHeader> header = read_value_header(channel);
-    if (!header) return;
-    if (header->key != key || header->token != 0) throw_unexpected(header->key);
-    item = {.value = channel.read_block(header->size), .flags = header->flags};
+    const std::string_view line = channel.read_line();
+    if (line == "END") return;
+    const ValueHeader header = parse_value_header(line);
+    if (header.key != key || header.token != 0) throw_unexpected(header.key);
+    item = {.value = std::string(channel.read_block(header.size)), .flags = header.flags};
     read_expected(channel, "END");
   });
   return item;
@@ -96,8 +77,7 @@ std::optional<Item> Connection::get(std::string_view key) {
 
 void Connection::set(std::string_view key, const Item& item, std::chrono::seconds ttl) {
   check_key(key);
-  const Storage storage{
-      .key = key, .value = item.value, .flags = item.flags, .exptime = to_exptime(ttl)};
+  const Storage storage = Storage::of(Verb::kSet, {key, item.value, item.flags, ttl});
   impl_->converse([&](Channel& channel) {
     write_storage(channel, storage);
     channel.flush();
@@ -107,17 +87,41 @@ void Connection::set(std::string_view key, const Item& item, std::chrono::second
 
 std::size_t Connection::remove(std::span<const std::string> keys, std::chrono::seconds hold_off) {
   std::ranges::for_each(keys, check_key);
-  std::size_t found = 0;
-  if (keys.empty()) return found;
-  impl_->converse([&](Channel& channel) { found = delete_all(channel, keys, hold_off); });
-  return found;
+  return remove_raw(keys, hold_off);
 }
 
+std::size_t Connection::remove_raw(std::span<const std::string> keys,
+                                   std::chrono::seconds hold_off) {
+  for (const std::string& key : keys) {
+    if (key.empty() || key.size() > kMaxKeyBytes) check_key(key);
+  }
+  if (keys.empty()) return 0;
+  Deletions deletions;
+  impl_->converse([&](Channel& channel) { deletions = delete_all(channel, keys, hold_off); });
+  impl_->hold_offs_not_kept += deletions.hold_offs_not_kept;
+  return deletions.found;
+}
+
+std::uint64_t Connection::hold_offs_not_kept() const { return impl_->hold_offs_not_kept; }
+
 void Connection::remove_prefix(std::string_view prefix) {
-  check_key(prefix);
-  impl_->ask(
-      "delete_prefix " + std::string(prefix),
-      [](Channel& channel) { read_expected(channel, "OK"); }, kScanPatience);
+  const std::string only(prefix);
+  remove_prefixes({&only, 1});
+}
+
+void Connection::remove_prefixes(std::span<const std::string> prefixes) {
+  std::ranges::for_each(prefixes, check_key);
+  if (prefixes.empty()) return;
+  impl_->converse([prefixes](Channel& channel) {
+    constexpr std::size_t kPipelineDepth = 64;  // So that all fit in the sockets' buffers.
+    for (std::span<const std::string> rest = prefixes; !rest.empty();) {
+      const std::size_t count = std::min(rest.size(), kPipelineDepth);
+      for (const std::string& prefix : rest.first(count)) write_clear(channel, prefix);
+      channel.flush(kScanPatience);
+      for (std::size_t i = 0; i < count; ++i) read_expected(channel, "OK");
+      rest = rest.subspan(count);
+    }
+  });
 }
 
 void Connection::flush_all() {
@@ -149,22 +153,7 @@ Stats Connection::stats(std::string_view group) {
 }
 
 void Connection::list_keys(const std::function<void(const KeyInfo&)>& visit) {
-  const Clock::time_point deadline = Clock::now() + kScanPatience;
-  std::string scope = "hash";  // memcached's walk of "all" misses keys that move between queues.
-  bool done = false;
-  const auto read = [&](Channel& channel) {
-    std::string_view line = channel.read_line();
-    if (line.starts_with("BUSY") && Clock::now() < deadline) {  // Its one crawler is at work.
-      std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    } else if (line.starts_with("BADCLASS") && scope == "hash") {
-      scope = "all";
-    } else {
-      if (line == "OK") line = channel.read_line();  // Only some versions send it.
-      for (; line != "END"; line = channel.read_line()) visit(parse_key_info(line));
-      done = true;
-    }
-  };
-  while (!done) impl_->ask("lru_crawler metadump " + scope, read, kScanPatience);
+  impl_->converse([&](Channel& channel) { client::list_keys(channel, visit); });
 }
 
 }  // namespace memlease

@@ -16,6 +16,24 @@ struct Job {
   Node& node() const { return *requests.front().node; }
 };
 
+// Keeps each server's requests in order. A comparison sort would take several times as long, on
+// branches that no processor can predict.
+void group_by_node(std::span<Request> requests) {
+  std::vector<Request> rest(requests.begin(), requests.end());
+  auto grouped = requests.begin();
+  for (std::size_t left = rest.size(); left > 0;) {
+    const Node* const node = rest.front().node;
+    const std::size_t count = std::exchange(left, 0);
+    for (std::size_t i = 0; i < count; ++i) {
+      const Request request = rest[i];
+      const bool matches = request.node == node;
+      *grouped = rest[left] = request;
+      grouped += matches ? 1 : 0;
+      left += matches ? 0 : 1;
+    }
+  }
+}
+
 class Exchange {
  public:
   Exchange(const Step& write, const Step& read, std::chrono::milliseconds patience)
@@ -41,10 +59,11 @@ class Exchange {
 
  private:
   static std::vector<Job> split_by_node(std::span<Request> requests) {
-    std::ranges::sort(requests, {}, &Request::node);
+    if (!std::ranges::is_sorted(requests, {}, &Request::node)) group_by_node(requests);
     std::vector<Job> jobs;
     for (auto first = requests.begin(); first != requests.end();) {
-      const auto last = std::ranges::upper_bound(requests, first->node, {}, &Request::node);
+      const auto last = std::find_if(
+          first, requests.end(), [first](const Request& each) { return each.node != first->node; });
       jobs.push_back({.requests = {std::exchange(first, last), last}});
     }
     return jobs;
@@ -100,7 +119,7 @@ class Exchange {
 
 }  // namespace
 
-std::vector<Failure> exchange(std::vector<Request> requests, std::size_t window, const Step& write,
+std::vector<Failure> exchange(std::span<Request> requests, std::size_t window, const Step& write,
                               const Step& read, std::chrono::milliseconds patience) {
   Exchange exchange(write, read, patience);
   for (std::span<Request> rest = requests; !rest.empty();) {

@@ -16,6 +16,7 @@ namespace memlease::client {
 struct Request {
   Node* node;
   std::size_t item;
+  bool keeps_value = false;  // For a write: the server is to store the value, not delete the key.
 };
 
 // Writes the requests for some items to one server's channel, or reads their replies.
@@ -30,8 +31,9 @@ struct Failure {
 
 // Carries out the requests, `window` of them at a time. Within a window it writes to every server
 // before it reads from any, so they work, and time out, in parallel. A server that fails is taken
-// out of use and is sent nothing more. Servers may hold a reply for `patience`.
-std::vector<Failure> exchange(std::vector<Request> requests, std::size_t window, const Step& write,
+// out of use and is sent nothing more. Servers may hold a reply for `patience`. It reorders
+// `requests`, but each server gets its own in the order of their items.
+std::vector<Failure> exchange(std::span<Request> requests, std::size_t window, const Step& write,
                               const Step& read, std::chrono::milliseconds patience = {});
 
 }  // namespace memlease::client

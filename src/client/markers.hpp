@@ -14,10 +14,12 @@
 
 namespace memlease::client {
 
+inline constexpr std::string_view kMarkerPrefix = "memlease:marker";
+
 // Does nothing if the config has no markers.
 Status set_markers(Fleet& fleet, std::span<const std::string_view> keys);
 
 // The database to read for each key: the primary if its marker stands, or if that is not known.
-std::vector<Source> choose_sources(Fleet& fleet, std::span<const std::string> keys);
+std::vector<Source> choose_sources(Fleet& fleet, std::span<const std::string_view> keys);
 
 }  // namespace memlease::client

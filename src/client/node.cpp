@@ -5,22 +5,20 @@
 #include "wire.hpp"
 
 namespace memlease::client {
-namespace {
 
-void command(Channel& channel, std::string_view line, std::string_view expected) {
-  channel.output().append(line).append("\r\n");
-  channel.flush();
-  read_expected(channel, expected);
-}
-
-}  // namespace
-
-Node::Node(Address address, const ChannelSettings& settings, const Logger& logger,
+Node::Node(Address address, const ChannelSettings& settings, const Logger& logger, Retrier& retrier,
            std::size_t max_backlog)
     : address_(std::move(address)),
       settings_(settings),
       logger_(logger),
-      max_backlog_(max_backlog) {}
+      retrier_(retrier),
+      backlog_(max_backlog),
+      delivery_(max_backlog) {}
+
+std::string Node::last_failure() const {
+  const std::lock_guard lock(mutex_);
+  return failure_;
+}
 
 std::unique_ptr<Channel> Node::connect() const {
   return std::make_unique<Channel>(address_, settings_);
@@ -40,48 +38,53 @@ void Node::give_back(std::unique_ptr<Channel> channel) {
   idle_.push_back(std::move(channel));
 }
 
+void Node::disconnect() {
+  const std::lock_guard lock(mutex_);
+  idle_.clear();
+}
+
 std::string Node::about(std::string_view message) const {
   return printable(address_.to_string()).append(": ").append(message);
 }
 
-void Node::fail(const std::string& reason, std::span<const std::string_view> keys) {
+void Node::fail(const std::string& reason, const Debt& debt) {
   bool was_up = false;
   {
     const std::lock_guard lock(mutex_);
     was_up = state_.exchange(State::kDown) == State::kUp;
     failure_ = reason;
     idle_.clear();
-    for (const std::string_view key : keys) owe(key);
+    owe(debt);
   }
+  retrier_.ensure_running();
   if (was_up) logger_(about("out of use: " + reason));
 }
 
-std::optional<std::string> Node::defer_if_down(std::span<const std::string_view> keys) {
+std::optional<std::string> Node::defer_if_down(const Debt& debt) {
   if (readable()) return std::nullopt;
   const std::lock_guard lock(mutex_);
   if (state_ != State::kDown) return std::nullopt;
-  for (const std::string_view key : keys) owe(key);
+  owe(debt);
   return failure_;
 }
 
-void Node::owe(std::string_view key) {
-  if (owes_flush_) return;
-  backlog_.emplace(key);
-  if (backlog_.size() <= max_backlog_) return;
-  owes_flush_ = true;
-  backlog_.clear();
+void Node::owe(const Debt& debt) {
+  for (const std::string_view key : debt.keys) backlog_.add_key(key);
+  if (debt.prefix) backlog_.add_prefix(*debt.prefix);
 }
 
 bool Node::has_backlog() const {
   const std::lock_guard lock(mutex_);
-  return owes_flush_ || !backlog_.empty();
+  return !backlog_.empty();
 }
 
 void Node::try_to_recover() {
-  if (readable()) return;
+  if (state_ == State::kUp) return;
   try {
     const std::unique_ptr<Channel> channel = connect();
-    command(*channel, "version", "VERSION");
+    channel->output() += "version\r\n";
+    channel->flush();
+    read_expected(*channel, "VERSION");
     deliver_backlog(*channel);
   } catch (const ServerError& error) {
     std::unique_lock lock(mutex_);
@@ -93,31 +96,42 @@ void Node::try_to_recover() {
 
 void Node::deliver_backlog(Channel& channel) {
   std::unique_lock lock(mutex_);
-  const std::vector<std::string> keys(backlog_.begin(), backlog_.end());
-  const bool flush = std::exchange(owes_flush_, false);
-  backlog_.clear();
+  if (state_ != State::kDown || is_delivering_) return;
+  is_delivering_ = true;
+  std::swap(delivery_, backlog_);
   state_ = State::kCatchingUp;
   lock.unlock();
 
   try {
-    if (flush) command(channel, "flush_all", "OK");
-    delete_all(channel, keys);
+    delivery_.deliver(channel);
     channel.finish();
-  } catch (const ServerError&) {
+  } catch (...) {
     lock.lock();
-    state_ = State::kDown;
-    owes_flush_ = owes_flush_ || flush;
-    for (const std::string& key : keys) owe(key);
+    take_back_delivery();
     throw;
   }
 
   lock.lock();
+  const std::string delivered = delivery_.describe();
+  delivery_.clear();
+  is_delivering_ = false;
   if (state_ != State::kCatchingUp) return;  // Another write failed meanwhile.
   recovered_at_ = Clock::now();
   state_ = State::kUp;
   lock.unlock();
-  logger_(about(flush ? "back in use, after a flush for the deletes that it missed"
-                      : "back in use, after " + std::to_string(keys.size()) + " missed deletes"));
+  logger_(about("back in use, after " + delivered));
+}
+
+void Node::take_back_delivery() {
+  state_ = State::kDown;
+  backlog_.add_all(delivery_);
+  delivery_.clear();
+  is_delivering_ = false;
+}
+
+void Node::reset_in_child() {
+  idle_.clear();  // This closes only the child's descriptors, and sends nothing.
+  if (is_delivering_) take_back_delivery();
 }
 
 }  // namespace memlease::client

@@ -55,6 +55,7 @@ struct Placement::Tables {
   std::vector<IndexedCluster> clusters;
   std::string unhashed_prefix;
   bool binds_all_clients = false;
+  bool has_several_places = false;
 
   std::string_view hashed_part(std::string_view key) const {
     return key.starts_with(unhashed_prefix) ? key.substr(unhashed_prefix.size()) : key;
@@ -68,10 +69,12 @@ Placement::Placement(const Config& config) {
   tables->binds_all_clients = config.placement.has_value();
   std::vector<Address>& all = tables->servers;
   for (const Cluster& cluster : config.clusters) {
+    if (config.clusters.size() > 1 || !cluster.gutter.empty()) tables->has_several_places = true;
     std::vector<IndexedPool> pools;
     const auto add = [&](const Pool& pool) {
       std::optional<Scheme> scheme;
       if (!pool.replicated) scheme = config.placement.value_or(Scheme::kKetama);
+      if (pool.replicated || !pool.also_invalidate.empty()) tables->has_several_places = true;
       pools.push_back({pool.prefix, Group(pool.servers, scheme, all),
                        Group(pool.also_invalidate, scheme, all)});
     };
@@ -122,6 +125,8 @@ void Placement::add_places(std::string_view key, std::vector<Place>& places) con
     add(cluster.gutter.locate(key), false);
   }
 }
+
+bool Placement::has_several_places() const { return tables_->has_several_places; }
 
 std::vector<std::size_t> Placement::holders(std::string_view key) const {
   std::vector<std::size_t> found;

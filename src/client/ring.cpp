@@ -38,6 +38,12 @@ std::array<std::uint32_t, 4> md5_words(std::string_view text) {
   return words;
 }
 
+std::string digest_key(std::string_view prefix, std::string_view key) {
+  std::string name(prefix);
+  for (const std::uint32_t word : md5_words(key)) name.append(":").append(std::to_string(word));
+  return name;
+}
+
 Ring::Ring(const std::vector<Server>& servers) {
   if (servers.size() == 1) return;
   std::uint64_t total_weight = 0;

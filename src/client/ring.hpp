@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,6 +13,9 @@ namespace memlease::client {
 
 // The MD5 digest of `text`, as four little-endian words.
 std::array<std::uint32_t, 4> md5_words(std::string_view text);
+
+// A key of the library's own that stands for `key`, which may leave no room for a prefix.
+std::string digest_key(std::string_view prefix, std::string_view key);
 
 // A weighted ketama ring. It never changes: a failed server's keys do not move to its neighbours.
 class Ring final : public Locator {

@@ -19,6 +19,8 @@
 namespace memlease::client {
 namespace {
 
+constexpr std::int64_t kInterruptCheckMs = 50;
+
 std::string describe(int error) { return std::generic_category().message(error); }
 
 // The bytes that send() or recv() moved.
@@ -30,8 +32,9 @@ std::size_t bytes_moved(ssize_t result) {
 
 }  // namespace
 
-Socket::Socket(const Address& address, std::chrono::milliseconds timeout)
-    : untried_(resolve(address)), timeout_(timeout) {
+Socket::Socket(const Address& address, std::chrono::milliseconds timeout,
+               const InterruptCheck& check)
+    : untried_(resolve(address)), timeout_(timeout), interrupt_check_(check) {
   start_next_endpoint();
 }
 
@@ -99,8 +102,15 @@ void Socket::finish_connecting() {
   setsockopt(descriptor_, IPPROTO_TCP, TCP_KEEPIDLE, &idle_seconds, sizeof idle_seconds);
 }
 
-std::size_t Socket::try_send(std::string_view bytes) const {
-  return bytes_moved(send(descriptor_, bytes.data(), bytes.size(), MSG_NOSIGNAL | MSG_DONTWAIT));
+std::size_t Socket::try_send(std::span<iovec> pieces) const {
+  constexpr int kFlags = MSG_NOSIGNAL | MSG_DONTWAIT;
+  if (pieces.size() == 1) {
+    return bytes_moved(send(descriptor_, pieces[0].iov_base, pieces[0].iov_len, kFlags));
+  }
+  msghdr message{};
+  message.msg_iov = pieces.data();
+  message.msg_iovlen = std::min<std::size_t>(pieces.size(), IOV_MAX);
+  return bytes_moved(sendmsg(descriptor_, &message, kFlags));
 }
 
 std::size_t Socket::try_receive(std::span<char> space, Pause pause) const {
@@ -116,12 +126,15 @@ void Socket::reset_on_close() const {
 }
 
 bool Socket::wait(short events, Clock::time_point deadline) const {
+  const bool is_interruptible = interrupt_check_ && !Uninterrupted::is_active();
+  const std::int64_t slice = is_interruptible ? kInterruptCheckMs : INT_MAX;
   pollfd request{.fd = descriptor_, .events = events};
   while (true) {
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now()).count();
-    const int ready = poll(&request, 1, static_cast<int>(std::clamp<int64_t>(left, 0, INT_MAX)));
-    if (ready >= 0) return ready > 0;
-    if (errno != EINTR) throw ServerError("cannot poll: " + describe(errno));
+    const int ready = poll(&request, 1, static_cast<int>(std::clamp<int64_t>(left, 0, slice)));
+    if (ready > 0 || (ready == 0 && left <= slice)) return ready > 0;
+    if (ready < 0 && errno != EINTR) throw ServerError("cannot poll: " + describe(errno));
+    if (is_interruptible) interrupt_check_();
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <sys/socket.h>
+#include <sys/uio.h>
 
 #include <chrono>
 #include <cstddef>
@@ -8,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "interrupt.hpp"
 #include "memlease/address.hpp"
 #include "memlease/error.hpp"
 
@@ -30,7 +32,8 @@ class Socket {
   enum class Pause { kNone, kBrief };
 
   // Resolves the address and starts to connect, so that several sockets can connect at once.
-  Socket(const Address& address, std::chrono::milliseconds timeout);
+  // `check` must outlive the socket.
+  Socket(const Address& address, std::chrono::milliseconds timeout, const InterruptCheck& check);
   Socket(const Socket&) = delete;
   Socket& operator=(const Socket&) = delete;
   ~Socket();
@@ -39,7 +42,7 @@ class Socket {
   void finish_connecting();
 
   // Each returns the number of bytes moved: 0 if it would have to wait.
-  std::size_t try_send(std::string_view bytes) const;
+  std::size_t try_send(std::span<iovec> pieces) const;
   std::size_t try_receive(std::span<char> space, Pause pause = Pause::kNone) const;
 
   // Makes closing reset the connection, dropping whatever has not been sent.
@@ -59,6 +62,7 @@ class Socket {
 
   std::vector<Endpoint> untried_;
   std::chrono::milliseconds timeout_;
+  const InterruptCheck& interrupt_check_;
   Clock::time_point connect_deadline_;
   int connect_error_ = 0;
   int descriptor_ = -1;

@@ -1,8 +1,10 @@
 #include "wire.hpp"
 
-#include <algorithm>
-#include <stdexcept>
+#include <openssl/evp.h>
 
+#include <algorithm>
+
+#include "memlease/key.hpp"
 #include "text.hpp"
 
 namespace memlease::client {
@@ -10,25 +12,37 @@ namespace {
 
 constexpr std::size_t kMaxValueBytes = std::size_t{1} << 30;
 
-template <typename... Numbers>
-void end_line(std::string& output, Numbers... numbers) {
-  (output.append(" ").append(std::to_string(numbers)), ...);
-  output += "\r\n";
+// Only a meta command, with the key in base64, can name a key that holds a space or a line's end.
+void write_meta_delete(Channel& channel, std::string_view key) {
+  std::array<unsigned char, (kMaxKeyBytes + 2) / 3 * 4 + 1> text;
+  assert(key.size() <= kMaxKeyBytes);
+  const int size = EVP_EncodeBlock(text.data(), reinterpret_cast<const unsigned char*>(key.data()),
+                                   static_cast<int>(key.size()));
+  channel.output().append("md ").append(text.begin(), text.begin() + size).append(" b\r\n");
+}
+
+// Removes " <number>" from the start of `rest`.
+template <typename Number>
+bool take_number(std::string_view& rest, Number& number) {
+  if (!rest.starts_with(' ')) return false;
+  const auto [stop, error] = std::from_chars(rest.data() + 1, rest.data() + rest.size(), number);
+  rest.remove_prefix(stop - rest.data());
+  return error == std::errc();
 }
 
 }  // namespace
 
-std::int64_t to_exptime(std::chrono::seconds ttl) {
-  if (ttl.count() < 0) throw std::invalid_argument("a ttl must not be negative");
-  return std::min<std::chrono::seconds>(ttl, std::chrono::days(30)).count();
-}
-
 void write_storage(Channel& channel, const Storage& storage) {
-  std::string& output = channel.output();
-  output.append(storage.token != 0 ? "lease-set " : "set ").append(storage.key);
-  if (storage.token != 0) output.append(" ").append(std::to_string(storage.token));
-  end_line(output, storage.flags, storage.exptime, storage.value.size());
-  output.append(storage.value).append("\r\n");
+  const auto& [verb, key, value, flags, exptime, token] = storage;
+  if (verb == Verb::kLeaseSet) {
+    write_command(channel, "lease-set", key, token, flags, exptime, value.size());
+  } else if (verb == Verb::kCas) {
+    write_command(channel, "cas", key, flags, exptime, value.size(), token);
+  } else {
+    const char* name = verb == Verb::kSet ? "set" : verb == Verb::kAdd ? "add" : "replace";
+    write_command(channel, name, key, flags, exptime, value.size());
+  }
+  channel.write_block(value);
 }
 
 std::optional<std::string> read_storage_refusal(Channel& channel) {
@@ -39,44 +53,56 @@ std::optional<std::string> read_storage_refusal(Channel& channel) {
 }
 
 void write_delete(Channel& channel, std::string_view key, std::chrono::seconds hold_off) {
-  std::string& output = channel.output().append("delete ").append(key);
-  hold_off.count() > 0 ? end_line(output, to_exptime(hold_off)) : end_line(output);
+  hold_off.count() > 0 ? write_command(channel, "delete", key, Expiry(hold_off).exptime())
+                       : write_command(channel, "delete", key);
 }
 
-bool read_deleted(Channel& channel) {
+Deletion read_deleted(Channel& channel) {
   const std::string_view reply = channel.read_line();
-  if (reply != "DELETED" && reply != "NOT_FOUND") throw_unexpected(reply);
-  return reply == "DELETED";
+  if (reply == "DELETED") return Deletion::kFound;
+  if (reply == "NOT_FOUND") return Deletion::kNotFound;
+  if (reply == "SERVER_ERROR hold-off not kept") return Deletion::kHoldOffNotKept;
+  throw_unexpected(reply);
 }
 
-std::size_t delete_all(Channel& channel, std::span<const std::string> keys,
-                       std::chrono::seconds hold_off) {
+Deletions delete_all(Channel& channel, std::span<const std::string> keys,
+                     std::chrono::seconds hold_off) {
   constexpr std::size_t kPipelineDepth = 1024;
-  std::size_t found = 0;
+  Deletions deletions;
   while (!keys.empty()) {
-    const std::size_t count = std::min(keys.size(), kPipelineDepth);
-    for (const std::string& key : keys.first(count)) write_delete(channel, key, hold_off);
+    const std::span<const std::string> some = keys.first(std::min(keys.size(), kPipelineDepth));
+    for (const std::string& key : some) {
+      is_valid_key(key) ? write_delete(channel, key, hold_off) : write_meta_delete(channel, key);
+    }
     channel.flush();
-    for (std::size_t i = 0; i < count; ++i) found += read_deleted(channel) ? 1 : 0;
-    keys = keys.subspan(count);
+    for (const std::string& key : some) {
+      if (is_valid_key(key)) {
+        const Deletion deletion = read_deleted(channel);
+        deletions.found += deletion == Deletion::kFound ? 1 : 0;
+        deletions.hold_offs_not_kept += deletion == Deletion::kHoldOffNotKept ? 1 : 0;
+      } else {
+        const std::string_view reply = channel.read_line();
+        if (!reply.starts_with("HD") && !reply.starts_with("NF")) throw_unexpected(reply);
+        deletions.found += reply.starts_with("HD") ? 1 : 0;
+        deletions.hold_offs_not_kept += hold_off.count() > 0 ? 1 : 0;
+      }
+    }
+    keys = keys.subspan(some.size());
   }
-  return found;
+  return deletions;
 }
 
-std::optional<ValueHeader> read_value_header(Channel& channel) {
-  const std::string_view line = channel.read_line();
-  if (line == "END") return std::nullopt;
-  std::string_view rest = line;
-  const std::string_view kind = take_word(rest);
-  const std::string_view key = take_word(rest);
-  const std::uint64_t token =
-      kind == "LVALUE" ? to_number<std::uint64_t>(take_word(rest)).value_or(0) : 0;
-  const auto flags = to_number<std::uint32_t>(take_word(rest));
-  const auto size = to_number<std::size_t>(rest);
-  if ((kind != "VALUE" && token == 0) || !flags || !size || *size > kMaxValueBytes) {
-    throw_unexpected(line);
-  }
-  return ValueHeader{.key = key, .token = token, .flags = *flags, .size = *size};
+ValueHeader parse_value_header(std::string_view line, bool with_cas) {
+  const bool is_lease = line.starts_with("LVALUE ");
+  if (!is_lease && !line.starts_with("VALUE ")) throw_unexpected(line);
+  std::string_view rest = line.substr(is_lease ? sizeof "LVALUE" : sizeof "VALUE");
+  ValueHeader header{.key = rest.substr(0, rest.find(' '))};
+  rest.remove_prefix(header.key.size());
+  const bool is_whole = (!is_lease || (take_number(rest, header.token) && header.token != 0)) &&
+                        take_number(rest, header.flags) && take_number(rest, header.size) &&
+                        (!with_cas || take_number(rest, header.cas));
+  if (!is_whole || !rest.empty() || header.size > kMaxValueBytes) throw_unexpected(line);
+  return header;
 }
 
 std::string_view read_expected(Channel& channel, std::string_view expected) {

@@ -9,5 +9,3 @@ memlease_layer(
   PUBLIC memlease::client
   PRIVATE memlease_metrics PkgConfig::mariadb fmt::fmt spdlog::spdlog tomlplusplus::tomlplusplus
           Threads::Threads)
-# It reads its table of the pool file as the library reads the others.
-target_include_directories(memlease_invalidator PRIVATE ${PROJECT_SOURCE_DIR}/src/client)

@@ -5,7 +5,7 @@
 #include <stdexcept>
 
 #include "invalidator/text.hpp"
-#include "toml_section.hpp"
+#include "memlease/toml_section.hpp"
 
 namespace memlease::invalidator {
 namespace {

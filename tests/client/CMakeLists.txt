@@ -2,7 +2,7 @@ pkg_check_modules(LIBMEMCACHED REQUIRED IMPORTED_TARGET libmemcached)
 
 memlease_test(client_test
   SOURCES config_test.cpp connection_test.cpp failover_test.cpp lease_test.cpp placement_test.cpp
-          scripted_server.cpp
+          items_test.cpp scripted_server.cpp server_change_test.cpp steps_test.cpp
   LINK memlease::client memlease_test_support PkgConfig::LIBMEMCACHED)
 target_compile_definitions(client_test PRIVATE CONFIG_FOLDER="${PROJECT_SOURCE_DIR}/config")
 

@@ -8,9 +8,10 @@
 #include <string>
 
 #include "memlease/config.hpp"
-#include "text.hpp"
+#include "memlease/key.hpp"
 
-// Reads the tables of a pool file, for the library and for the invalidator.
+// Reads the tables of a pool file, for the library and for the invalidator. It needs toml++, and
+// may change in any release.
 namespace memlease::client {
 
 [[noreturn]] inline void reject(const toml::source_region& where, const std::string& why) {
@@ -29,7 +30,7 @@ class Section {
       if (key == "placement" || key == "unhashed_prefix") {
         reject(key.source(), std::string(key.str()) + " goes at the top, before any [table]");
       }
-      std::string why = "unknown key " + quote(key.str()) + " in ";
+      std::string why = "unknown key \"" + printable(key.str()) + "\" in ";
       why.append(name).append(", which takes:");
       for (const std::string_view each : known) why.append(" ").append(each);
       reject(key.source(), why);
