@@ -28,6 +28,11 @@ using boost::system::error_code;
 using Render = std::function<std::string()>;
 using Response = http::response<http::string_body>;
 
+struct Pages {
+  Render metrics;
+  Render faults;
+};
+
 constexpr std::size_t kMaxConnections = 32;
 constexpr std::size_t kMaxRequestBytes = 8192;
 constexpr std::chrono::seconds kConnectionLifetime{10};
@@ -68,24 +73,28 @@ Response plain_text(http::status status, std::string body) {
   return response;
 }
 
-Response get(std::string_view target, const Render& render) {
+Response get(std::string_view target, const Pages& pages) {
   const std::string_view path = target.substr(0, target.find('?'));
-  if (path == "/healthz") return plain_text(http::status::ok, "ok\n");
+  if (path == "/healthz") {
+    const std::string faults = pages.faults ? pages.faults() : "";
+    if (faults.empty()) return plain_text(http::status::ok, "ok\n");
+    return plain_text(http::status::service_unavailable, faults);
+  }
   if (path != "/metrics") return plain_text(http::status::not_found, "try /metrics or /healthz\n");
   try {
-    return plain_text(http::status::ok, render());
+    return plain_text(http::status::ok, pages.metrics());
   } catch (const std::exception& error) {
     return plain_text(http::status::internal_server_error, std::string(error.what()) + "\n");
   }
 }
 
-Response answer(const http::request<http::empty_body>& request, const Render& render) {
+Response answer(const http::request<http::empty_body>& request, const Pages& pages) {
   if (request.method() != http::verb::get && request.method() != http::verb::head) {
     Response refusal = plain_text(http::status::method_not_allowed, "only GET and HEAD\n");
     refusal.set(http::field::allow, "GET, HEAD");
     return refusal;
   }
-  Response response = get({request.target().data(), request.target().size()}, render);
+  Response response = get({request.target().data(), request.target().size()}, pages);
   if (request.method() == http::verb::head) response.body().clear();
   return response;
 }
@@ -93,8 +102,8 @@ Response answer(const http::request<http::empty_body>& request, const Render& re
 // One request and its reply. Its pending socket operation keeps it alive.
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(tcp::socket socket, const Render& render)
-      : socket_(std::move(socket)), deadline_(socket_.get_executor()), render_(render) {}
+  Connection(tcp::socket socket, const Pages& pages)
+      : socket_(std::move(socket)), deadline_(socket_.get_executor()), pages_(pages) {}
 
   void start() {
     deadline_.expires_after(kConnectionLifetime);
@@ -105,7 +114,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     http::async_read_header(
         socket_, buffer_, parser_, [self = shared_from_this()](error_code error, std::size_t) {
           self->reply(error ? plain_text(http::status::bad_request, error.message() + "\n")
-                            : answer(self->parser_.get(), self->render_));
+                            : answer(self->parser_.get(), self->pages_));
         });
   }
 
@@ -131,7 +140,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   tcp::socket socket_;
   asio::steady_timer deadline_;
-  const Render& render_;
+  const Pages& pages_;
   boost::beast::flat_static_buffer<kMaxRequestBytes> buffer_;
   http::request_parser<http::empty_body> parser_;
   Response response_;
@@ -142,7 +151,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
 class HttpServer::Impl {
  public:
-  Impl(const std::string& address_and_port, Render render) : render_(std::move(render)) {
+  Impl(const std::string& address_and_port, Pages pages) : pages_(std::move(pages)) {
     try {
       acceptor_ = tcp::acceptor(context_, parse_endpoint(address_and_port));
       port_ = acceptor_.local_endpoint().port();
@@ -177,12 +186,12 @@ class HttpServer::Impl {
       connections_.front().lock()->close();
       connections_.pop_front();
     }
-    const auto connection = std::make_shared<Connection>(std::move(socket), render_);
+    const auto connection = std::make_shared<Connection>(std::move(socket), pages_);
     connections_.push_back(connection);
     connection->start();
   }
 
-  const Render render_;
+  const Pages pages_;
   asio::io_context context_{1};
   tcp::acceptor acceptor_{context_};
   asio::steady_timer retry_{context_};
@@ -192,8 +201,10 @@ class HttpServer::Impl {
 };
 
 HttpServer::HttpServer(const std::string& address_and_port,
-                       std::function<std::string()> render_metrics)
-    : impl_(std::make_unique<Impl>(address_and_port, std::move(render_metrics))) {}
+                       std::function<std::string()> render_metrics,
+                       std::function<std::string()> render_faults)
+    : impl_(std::make_unique<Impl>(address_and_port,
+                                   Pages{std::move(render_metrics), std::move(render_faults)})) {}
 
 HttpServer::~HttpServer() = default;
 

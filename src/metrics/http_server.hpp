@@ -15,8 +15,10 @@ class HttpServer {
  public:
   // `address_and_port` is "127.0.0.1:9150" or "[::1]:9150"; port 0 picks a free one.
   // `render_metrics` runs on the server's thread; if it throws, the reply is a 500.
+  // While `render_faults` gives any text, /healthz is a 503 with that text.
   // Throws std::runtime_error if the address is malformed or cannot be bound.
-  HttpServer(const std::string& address_and_port, std::function<std::string()> render_metrics);
+  HttpServer(const std::string& address_and_port, std::function<std::string()> render_metrics,
+             std::function<std::string()> render_faults = {});
   ~HttpServer();
 
   HttpServer(const HttpServer&) = delete;
