@@ -43,32 +43,53 @@ void print_key(const KeyInfo& info, const std::string& server, bool details, For
   }
 }
 
+// The key's own servers, then the others on which some client may have put it.
+std::vector<std::size_t> places_to_look(const Target& target, const std::string& key) {
+  const std::span own = target.placement().copies(key, target.config().own_cluster());
+  std::vector<std::size_t> servers(own.begin(), own.end());
+  for (const std::size_t server : target.placement().holders(key)) {
+    if (std::ranges::count(own, server) == 0 && std::ranges::count(target.watched(), server) > 0) {
+      servers.push_back(server);
+    }
+  }
+  return servers;
+}
+
+void print_item(const std::string& key, const std::optional<Item>& item, const Address& server,
+                Format format) {
+  if (format == Format::kJson) {
+    JsonObject object{{"key", key}, {"found", item.has_value()}, {"server", server.to_string()}};
+    if (item) {
+      object.push_back({"flags", json_integer(item->flags)});
+      object.push_back({"value", item->value});
+    }
+    print_json(object);
+  } else if (item) {
+    print_value(item->value);
+  } else {
+    print_error("not found: " + printable(key));
+  }
+}
+
 }  // namespace
 
 ExitCode get(Target& target, const std::string& key, Format format) {
   check_key(key);
-  for (const std::size_t server : target.placement().copies(key, target.config().own_cluster())) {
+  const std::vector<std::size_t> servers = places_to_look(target, key);
+  bool all_answered = true;
+  for (const std::size_t server : servers) {
     Connection& connection = target.connection(server);
     std::optional<Item> item;
     if (!for_each_server({server}, [&](std::size_t /*server*/) { item = connection.get(key); })) {
-      continue;  // Another replica may answer.
+      all_answered = false;
     }
-    if (format == Format::kJson) {
-      JsonObject object{
-          {"key", key}, {"found", item.has_value()}, {"server", connection.address().to_string()}};
-      if (item) {
-        object.push_back({"flags", json_integer(item->flags)});
-        object.push_back({"value", item->value});
-      }
-      print_json(object);
-    } else if (item) {
-      print_value(item->value);
-    } else {
-      print_error("not found: " + printable(key));
-    }
-    return item ? kSuccess : kNotFound;
+    if (!item) continue;
+    print_item(key, item, connection.address(), format);
+    return kSuccess;
   }
-  return kFailure;
+  if (!all_answered) return kFailure;
+  print_item(key, std::nullopt, target.connection(servers.front()).address(), format);
+  return kNotFound;
 }
 
 ExitCode set(Target& target, const std::string& key, const SetOptions& options, Format format) {
@@ -76,11 +97,14 @@ ExitCode set(Target& target, const std::string& key, const SetOptions& options, 
   const Item item{.value = options.value ? *options.value : read_standard_input(),
                   .flags = options.flags};
   const Placement& placement = target.placement();
+  std::vector<Placement::Place> places;
+  placement.add_places(key, places);
   const bool stored = for_each_server(placement.holders(key), [&](std::size_t server) {
-    if (placement.is_gutter(server)) {
-      target.connection(server).remove({&key, 1});
-    } else {
+    const auto place = std::ranges::find(places, server, &Placement::Place::server);
+    if (place != places.end() && place->is_copy) {
       target.connection(server).set(key, item, std::chrono::seconds(options.ttl_seconds));
+    } else {
+      target.connection(server).remove({&key, 1});
     }
   });
   if (format == Format::kJson) print_json({{"key", key}, {"complete", stored}});
