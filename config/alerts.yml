@@ -45,6 +45,19 @@ groups:
         labels: { severity: critical }
         annotations:
           summary: "{{ $labels.instance }} is not running; cached rows are going stale."
+      - alert: InvalidatorUnhealthy
+        expr: memlease_invalidator_healthy == 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "{{ $labels.instance }} may be leaving stale values; its /healthz names the cause."
+      - alert: InvalidatorFindsNothing
+        expr: >
+          sum without (server) (increase(memlease_invalidator_deletes_total[1h])) > 1000
+          and sum without (server) (increase(memlease_invalidator_delete_hits_total[1h])) == 0
+        labels: { severity: warning }
+        annotations:
+          summary: "No delete of {{ $labels.instance }} finds an item; its rules may misspell the keys."
       - alert: InvalidatorLags
         expr: memlease_invalidator_lag_seconds > 30
         for: 1m
@@ -58,7 +71,7 @@ groups:
         annotations:
           summary: "{{ $labels.server }} has not acknowledged its deletes."
       - alert: InvalidatorClearedTables
-        expr: increase(memlease_invalidator_keyless_changes_total[10m]) > 0
+        expr: increase(memlease_invalidator_keyless_changes_total{cause!="cascade"}[10m]) > 0
         labels: { severity: warning }
         annotations:
           summary: "A change that gave no keys ({{ $labels.cause }}) cleared whole tables from the cache."

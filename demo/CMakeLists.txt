@@ -1,6 +1,7 @@
 # The demo's scenarios and servers, which the tests use too. Included as "demo/x.hpp".
 memlease_layer(
-  SOURCES invalidator_process.cpp mariadb.cpp region.cpp scenarios.cpp shop.cpp
+  SOURCES database_server.cpp invalidator_process.cpp mysql_server.cpp postgres_server.cpp region.cpp
+          scenarios.cpp shop.cpp
   PUBLIC memlease_invalidator memlease_test_support fmt::fmt)
 add_dependencies(memlease_demo memlease)
 

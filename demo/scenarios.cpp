@@ -12,7 +12,7 @@ namespace memlease::demo {
 namespace {
 
 using namespace std::chrono_literals;
-using invalidator::Database;
+using Database = invalidator::MysqlDatabase;
 using std::this_thread::sleep_for;
 
 constexpr auto kReplicaDelay = 2s;

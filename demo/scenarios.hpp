@@ -1,7 +1,7 @@
 // Five things that go wrong with a look-aside cache, each run without and with its remedy.
 #pragma once
 
-#include "demo/mariadb.hpp"
+#include "demo/mysql_server.hpp"
 
 namespace memlease::demo {
 
@@ -16,8 +16,8 @@ struct Outcome {
 struct Databases {
   Databases();
 
-  MariaDb primary;
-  MariaDb replica;
+  MysqlServer primary;
+  MysqlServer replica;
 };
 
 enum class Remedy { kWithout, kWith };

@@ -13,14 +13,14 @@ std::string key_of(int id) { return fmt::format("item:{}", id); }
 
 }  // namespace
 
-void Shop::create_table(MariaDb& primary) {
+void Shop::create_table(MysqlServer& primary) {
   primary.query("CREATE DATABASE shop");
   primary.query("CREATE TABLE shop.items (id INT PRIMARY KEY, version INT NOT NULL)");
   primary.query(
       fmt::format("INSERT INTO shop.items SELECT seq, 0 FROM shop.seq_0_to_{}", kItems - 1));
 }
 
-Shop::Shop(MariaDb& primary) : primary_(primary), versions_(kItems) {
+Shop::Shop(MysqlServer& primary) : primary_(primary), versions_(kItems) {
   for (const auto& row : primary.query("SELECT id, version FROM shop.items")) {
     versions_.at(std::stoi(row[0])) = std::stoi(row[1]);
   }

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "demo/mariadb.hpp"
+#include "demo/mysql_server.hpp"
 #include "demo/region.hpp"
 #include "demo/scenarios.hpp"
 #include "invalidator/database.hpp"
@@ -29,9 +29,9 @@ class Shop {
     std::chrono::milliseconds query_time{0};
   };
 
-  static void create_table(MariaDb& primary);
+  static void create_table(MysqlServer& primary);
 
-  explicit Shop(MariaDb& primary);
+  explicit Shop(MysqlServer& primary);
 
   // Thread-safe, given a database connection for each thread.
   void read(const Reader& reader, int id);
@@ -49,7 +49,7 @@ class Shop {
  private:
   int update(int id);
 
-  MariaDb& primary_;
+  MysqlServer& primary_;
   std::vector<std::atomic<int>> versions_;
   std::atomic<int> reads_ = 0;
   std::atomic<int> database_reads_ = 0;

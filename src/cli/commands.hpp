@@ -27,6 +27,7 @@ ExitCode list_keys(Target& target, const std::string& prefix, bool details, Form
 ExitCode delete_key(Target& target, const std::string& key, std::uint32_t hold_off_seconds,
                     Format format);
 ExitCode delete_prefix(Target& target, const std::string& prefix, Format format);
+ExitCode sweep_servers(Target& target, Format format);
 ExitCode show_stats(Target& target, const std::string& group, Format format);
 ExitCode top(Target& target, const TopOptions& options, Format format);
 

@@ -1,4 +1,4 @@
-// delete and delete --prefix.
+// delete, delete --prefix and sweep.
 
 #include <fmt/core.h>
 
@@ -6,6 +6,7 @@
 
 #include "commands.hpp"
 #include "json.hpp"
+#include "memlease/sweep.hpp"
 
 namespace memlease::cli {
 namespace {
@@ -58,6 +59,19 @@ ExitCode delete_prefix(Target& target, const std::string& prefix, Format format)
     connection.remove_prefix(prefix);
   });
   if (format == Format::kJson) print_json({{"prefix", prefix}, {"complete", complete}});
+  return complete ? kSuccess : kFailure;
+}
+
+ExitCode sweep_servers(Target& target, Format format) {
+  std::size_t deleted = 0;
+  const bool complete = for_each_server(target.caches(), [&](std::size_t server) {
+    deleted += sweep(target.config(), target.connection(server));
+  });
+  if (format == Format::kJson) {
+    print_json({{"deleted", json_integer(deleted)}, {"complete", complete}});
+  } else {
+    print(fmt::format("deleted {} stray keys\n", deleted));
+  }
   return complete ? kSuccess : kFailure;
 }
 

@@ -21,7 +21,7 @@ struct Arguments {
   std::uint32_t hold_off_seconds = 0;
   SetOptions set;
   TopOptions top;
-  std::string metrics_address;
+  invalidator::Options invalidate;
 };
 
 constexpr std::uint32_t kThirtyDays = 30 * 24 * 60 * 60;
@@ -141,25 +141,35 @@ class Tool {
         ->type_name("SECONDS")
         ->check(lifetime)
         ->excludes(prefix);
+
+    add_command("sweep", "Delete the keys that the pool file places on other servers",
+                sweep_servers);
   }
 
   // All of its settings are in its file, so it takes none of the other commands' options.
   void add_invalidate_command() {
     CLI::App* command =
-        app_.add_subcommand("invalidate", "Delete keys as their rows change in MariaDB");
+        app_.add_subcommand("invalidate", "Delete keys as their rows change in the database");
     command->fallthrough(false)->footer("");
     command->add_option("-c,--config", args_.target.config_file, "A pool file with [invalidator]")
         ->type_name("FILE");
-    command->add_option("--metrics", args_.metrics_address, "Serve /metrics and /healthz here")
-        ->type_name("ADDRESS:PORT");
+    CLI::Option* metrics = command
+                               ->add_option("--metrics", args_.invalidate.metrics_address,
+                                            "Serve /metrics and /healthz here")
+                               ->type_name("ADDRESS:PORT");
+    CLI::Option* from_now = command->add_flag("--from-now", args_.invalidate.from_now,
+                                              "With no state file, do not clear the rules' keys");
+    CLI::Option* check = command->add_flag("--check", args_.invalidate.check,
+                                           "Verify the database, rules and servers, and exit");
+    command->add_flag("--dry-run", args_.invalidate.dry_run, "Print the keys, and delete nothing")
+        ->excludes(check, metrics, from_now);
     for (CLI::Option* option : app_.get_options()) {
       if (!option->check_lname("config") && !option->check_lname("help")) command->excludes(option);
     }
     command->callback([this] {
       if (args_.target.config_file.empty()) throw CLI::RequiredError("--config");
-      command_ = [this] {
-        return invalidator::run(args_.target.config_file, args_.metrics_address);
-      };
+      args_.invalidate.config = args_.target.config_file;
+      command_ = [this] { return invalidator::run(args_.invalidate); };
     });
   }
 

@@ -1,18 +1,13 @@
 #pragma once
 
 #include <cstdint>
-#include <stdexcept>
 #include <string_view>
+
+#include "invalidator/errors.hpp"
 
 namespace memlease::invalidator {
 
-// An event does not give up its keys. The message says why.
-class Unreadable : public std::runtime_error {
- public:
-  using std::runtime_error::runtime_error;
-};
-
-// Takes the fields of a binary log event from the front. Throws Unreadable past the end.
+// Takes the fields of a logged event from the front. Throws Unreadable past the end.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
@@ -40,7 +35,16 @@ class ByteReader {
     return number;
   }
 
-  // The protocol's length-encoded integer, and a string that starts with one.
+  std::uint8_t byte() { return static_cast<std::uint8_t>(bytes(1).front()); }
+
+  // Text that ends with a NUL.
+  std::string_view c_string() {
+    const std::string_view text = bytes(rest_.find('\0'));
+    bytes(1);
+    return text;
+  }
+
+  // The binary log's length-encoded integer, and a string that starts with one.
   std::uint64_t packed_number() {
     const std::uint64_t first = little_endian(1);
     if (first < 252) return first;

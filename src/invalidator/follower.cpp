@@ -1,97 +1,88 @@
 #include "invalidator/follower.hpp"
 
-#include <optional>
-#include <string>
 #include <utility>
 
 #include "invalidator/log.hpp"
-#include "invalidator/log_pass.hpp"
 
 namespace memlease::invalidator {
 namespace {
 
 using namespace std::chrono_literals;
 
-class Follower {
- public:
-  Follower(const Settings& settings, Dispatcher& dispatcher, Status& status, std::stop_token stop)
-      : settings_(settings), dispatcher_(dispatcher), status_(status), stop_(std::move(stop)) {}
+// A reader that has lasted this long has overcome whatever ended the one before.
+constexpr auto kStableAfter = 1s;
 
-  void run() {
-    do {
-      try {
-        Database database(settings_.login, stop_);
-        if (gap_) skip_gap(database);
-        read(database);
-      } catch (const DatabaseError& error) {
-        failed_at_.reset();
-        report(error.what());
-      } catch (const LogGap& error) {
-        // A server that shuts down ends the stream in the same way, but not twice in a row.
-        if (std::exchange(failed_at_, dispatcher_.sent().done) == dispatcher_.sent().done) {
-          gap_ = error.what();
-        }
-        report(error.what());
-      }
-      status_.connected = false;
-    } while (pause_.sleep(stop_));
-  }
-
- private:
-  static Pause first_pause() { return {50ms, 1s}; }
-
-  void read(Database& database) {
-    LogPass pass(settings_, database, dispatcher_, status_, stop_);
-    const Progress start = dispatcher_.sent();
-    pass.step();
-    log_info("following the binary log from " + start.resume.position.to_string());
-    status_.connected = true;
-    last_error_.clear();
-    const auto stable_at = Clock::now() + 1s;
-    while (!stop_.stop_requested()) {
-      pass.step();
-      if (status_.caught_up_at.load() < stable_at) continue;
-      pause_ = first_pause();
-      failed_at_.reset();
-    }
-  }
-
-  void skip_gap(Database& database) {
-    Visibility visibility(database);
-    const LogPosition end = visibility.snapshot();
-    visibility.settle(end);
-    Invalidations everything;
-    Translator(settings_, database, status_)
-        .clear_all(Cause::kLogGap,
-                   "the binary log after " + dispatcher_.sent().done.to_string() + " is lost (" +
-                       *gap_ + ")",
-                   everything);
-    dispatcher_.send(std::move(everything));
-    dispatcher_.advance(Progress::at(end));
-    gap_.reset();
-    failed_at_.reset();
-  }
-
-  void report(const std::string& error) {
-    if (stop_.stop_requested() || std::exchange(last_error_, error) == error) return;
-    log_warning("cannot read the binary log, and will try again: " + error);
-  }
-
-  const Settings& settings_;
-  Dispatcher& dispatcher_;
-  Status& status_;
-  const std::stop_token stop_;
-  Pause pause_ = first_pause();
-  std::optional<LogPosition> failed_at_;  // Where the last pass met what may be a gap.
-  std::optional<std::string> gap_;        // Its cause, once it is certain.
-  std::string last_error_;
-};
+Pause first_pause() { return {50ms, 1s}; }
 
 }  // namespace
 
-void follow(const Settings& settings, Dispatcher& dispatcher, Status& status,
-            const std::stop_token& stop) {
-  Follower(settings, dispatcher, status, stop).run();
+void Follower::run(Position start, bool nothing_missed, const std::stop_token& stop) {
+  position_ = std::move(start);
+  if (position_.empty() && !nothing_missed) {
+    gap_ =
+        "no position was saved, so changes may have been missed (--from-now says that none were)";
+  }
+  Pause pause = first_pause();
+  do {
+    const Clock::time_point stable_at = Clock::now() + kStableAfter;
+    std::string error;
+    bool may_be_gap = false;
+    try {
+      read(stop);
+    } catch (const DatabaseError& failure) {
+      error = failure.what();
+      if (!failure.is_outage() && !has_read_ && !stop.stop_requested()) throw;
+      refusal_.exchange(failure.is_outage() ? "" : "the database refuses to be read: " + error);
+    } catch (const LogGap& failure) {
+      error = failure.what();
+      may_be_gap = true;
+    }
+    status_.connected = false;
+    if (stop.stop_requested()) return;
+    report(error);
+    if (caught_up_at_ > stable_at) {
+      pause = first_pause();
+      suspect_.reset();
+    }
+    // A server that shuts down can end the stream as a gap does, but not twice in a row.
+    if (!may_be_gap) {
+      suspect_.reset();
+    } else if (std::exchange(suspect_, position_) == position_) {
+      gap_ = "part of the database's log is lost (" + error + ")";
+      position_.clear();
+      suspect_.reset();
+    }
+  } while (pause.sleep(stop));
+}
+
+void Follower::advance(Position position, std::optional<Clock::time_point> as_of) {
+  position_ = position;
+  if (as_of) caught_up_at_ = as_of;
+  delivery_.advance(std::move(position), as_of);
+}
+
+void Follower::read(const std::stop_token& stop) {
+  const std::unique_ptr<Reader> reader = source_.reader(position_, stop);
+  if (position_.empty()) {
+    Invalidations everything;
+    if (!gap_.empty()) {
+      translator_.clear(translator_.rules().tables(), {Cause::kLogGap, gap_}, everything);
+    }
+    send(std::move(everything));
+    gap_.clear();
+    advance(reader->start(), std::nullopt);
+  }
+  reader->step(*this);
+  log_info("following the database's log");
+  status_.connected = has_read_ = true;
+  last_error_.clear();
+  refusal_.exchange("");
+  while (!stop.stop_requested()) reader->step(*this);
+}
+
+void Follower::report(const std::string& error) {
+  if (std::exchange(last_error_, error) == error) return;
+  log_warning("cannot read the database's log, and will try again: " + error);
 }
 
 }  // namespace memlease::invalidator

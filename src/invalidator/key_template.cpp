@@ -1,135 +1,124 @@
 #include "invalidator/key_template.hpp"
 
-#include <arpa/inet.h>
-
-#include <array>
-#include <cctype>
+#include <algorithm>
 #include <stdexcept>
 #include <utility>
 
-#include "invalidator/byte_reader.hpp"
+#include "invalidator/filters.hpp"
 #include "invalidator/text.hpp"
 #include "memlease/key.hpp"
 
 namespace memlease::invalidator {
 namespace {
 
-using Filter = KeyTemplate::Filter;
+using Part = KeyTemplate::Part;
+using State = Text::State;
 
-Filter parse_filter(const std::string& name) {
-  constexpr std::array<std::pair<std::string_view, Filter>, 6> kFilters{{
-      {"lower", Filter::kLower},
-      {"upper", Filter::kUpper},
-      {"hex", Filter::kHex},
-      {"url", Filter::kUrl},
-      {"uuid", Filter::kUuid},
-      {"inet", Filter::kInet},
-  }};
-  for (const auto& [known, filter] : kFilters) {
-    if (name == known) return filter;
+// Each filter may triple a value, so these also bound the size of a key.
+constexpr int kMaxDepth = 3;
+constexpr std::size_t kMaxFilters = 4;
+
+class Parser {
+ public:
+  explicit Parser(std::string_view text) : rest_(text) {}
+
+  // Reads to the end or, within a filter's parentheses, past their ")}".
+  std::vector<Part> parts(int depth) {
+    if (depth > kMaxDepth) throw std::invalid_argument("filters are nested too deeply");
+    std::vector<Part> read;
+    while (depth == 0 ? !rest_.empty() : !take(")}")) {
+      if (rest_.empty()) throw std::invalid_argument("a filter's '(' needs a ')}' to end it");
+      const char next = rest_.front();
+      if (take("{{") || take("}}") || (next != '{' && next != '}' && take({&next, 1}))) {
+        if (read.empty() || read.back().literal.empty()) read.emplace_back();
+        read.back().literal += next;
+      } else {
+        read.push_back(place(depth));
+      }
+    }
+    return read;
   }
-  throw std::invalid_argument("'" + name + "' is none of lower, upper, hex, url, uuid and inet");
+
+ private:
+  bool take(std::string_view start) {
+    const bool found = rest_.starts_with(start);
+    if (found) rest_.remove_prefix(start.size());
+    return found;
+  }
+
+  std::string take_name() {
+    const std::string_view name = rest_.substr(0, rest_.find_first_of(":({}"));
+    rest_.remove_prefix(name.size());
+    return ascii_lower(trimmed(name));
+  }
+
+  Part place(int depth) {
+    const auto expect = [this](std::string_view brace) {
+      if (take(brace)) return;
+      throw std::invalid_argument("a brace has no partner; write {{ or }} for the character");
+    };
+    expect("{");
+    std::string name = take_name();
+    Part part;
+    if (take("(")) {
+      part.filters = {find_filter(name)};
+      part.inner = parts(depth + 1);
+      if (part.inner.empty()) throw std::invalid_argument("a filter's parentheses are empty");
+      return part;
+    }
+    while (take(":")) part.filters.push_back(find_filter(take_name()));
+    expect("}");
+    if (name.empty()) throw std::invalid_argument("braces must hold a column's name");
+    if (part.filters.size() > kMaxFilters) throw std::invalid_argument("it has too many filters");
+    part.column = std::move(name);
+    return part;
+  }
+
+  std::string_view rest_;
+};
+
+void gather_columns(const std::vector<Part>& parts, std::vector<const Part*>& columns) {
+  for (const Part& part : parts) {
+    if (!part.column.empty()) columns.push_back(&part);
+    gather_columns(part.inner, columns);
+  }
 }
 
-KeyTemplate::Field parse_field(std::string_view text) {
-  const auto next_word = [&] {
-    const std::string_view word = text.substr(0, text.find(':'));
-    text.remove_prefix(std::min(word.size() + 1, text.size()));
-    return ascii_lower(trimmed(word));
-  };
-  KeyTemplate::Field field{.column = next_word()};
-  if (field.column.empty()) throw std::invalid_argument("braces must hold a column's name");
-  while (!text.empty()) field.filters.push_back(parse_filter(next_word()));
-  return field;
-}
-
-std::string ascii_upper(std::string text) {
-  for (char& letter : text) {
-    if (letter >= 'a' && letter <= 'z') letter -= 'a' - 'A';
+Text render_parts(const std::vector<Part>& parts, const RowReader& row) {
+  Text text = Text::whole("");
+  for (const Part& part : parts) {
+    if (!part.literal.empty()) {
+      if (text.state == State::kWhole) text.bytes += part.literal;
+      continue;
+    }
+    Text value = part.column.empty() ? render_parts(part.inner, row) : row(part.column);
+    if (value.state == State::kNull) return value;
+    if (value.state == State::kCutShort) text.state = State::kCutShort;
+    if (text.state == State::kCutShort) continue;  // A later column may still be NULL.
+    for (const KeyTemplate::Filter& filter : part.filters) value.bytes = filter.apply(value.bytes);
+    text.bytes += value.bytes;
   }
   return text;
-}
-
-std::string percent_encoded(std::string_view bytes) {
-  std::string text;
-  for (const char byte : bytes) {
-    const bool unreserved = std::isalnum(static_cast<unsigned char>(byte)) != 0 ||
-                            std::string_view("-._~").find(byte) != std::string_view::npos;
-    text += unreserved ? std::string(1, byte) : "%" + ascii_upper(hex({&byte, 1}));
-  }
-  return text;
-}
-
-std::string uuid_text(std::string_view bytes) {
-  if (bytes.size() != 16) throw Unreadable("the uuid filter needs a value of 16 bytes");
-  std::string text = hex(bytes);
-  for (const int dash : {8, 13, 18, 23}) text.insert(dash, 1, '-');
-  return text;
-}
-
-std::string inet_text(std::string_view bytes) {
-  if (bytes.size() != 4 && bytes.size() != 16) {
-    throw Unreadable("the inet filter needs a value of 4 or 16 bytes");
-  }
-  std::array<char, INET6_ADDRSTRLEN> text{};
-  inet_ntop(bytes.size() == 4 ? AF_INET : AF_INET6, bytes.data(), text.data(), text.size());
-  return text.data();
-}
-
-std::string filtered(Filter filter, const std::string& value) {
-  switch (filter) {
-    case Filter::kLower:
-      return ascii_lower(value);
-    case Filter::kUpper:
-      return ascii_upper(value);
-    case Filter::kHex:
-      return hex(value);
-    case Filter::kUrl:
-      return percent_encoded(value);
-    case Filter::kUuid:
-      return uuid_text(value);
-    case Filter::kInet:
-      return inet_text(value);
-  }
-  std::abort();
 }
 
 }  // namespace
 
-KeyTemplate::KeyTemplate(std::string_view text) {
-  while (!text.empty()) {
-    std::string& literal = fields_.empty() ? prefix_ : fields_.back().text_after;
-    if (text.starts_with("{{") || text.starts_with("}}")) {
-      literal += text.front();
-      text.remove_prefix(2);
-    } else if (text.front() == '{' || text.front() == '}') {
-      const std::size_t end = text.find_first_of("{}", 1);
-      if (text.front() == '}' || end == std::string_view::npos || text[end] == '{') {
-        throw std::invalid_argument("a brace has no partner; write {{ or }} for the character");
-      }
-      fields_.push_back(parse_field(text.substr(1, end - 1)));
-      text.remove_prefix(end + 1);
-    } else {
-      literal += text.front();
-      text.remove_prefix(1);
-    }
-  }
-  std::string shortest = prefix_;
-  for (const Field& field : fields_) shortest += "0" + field.text_after;
+KeyTemplate::KeyTemplate(std::string_view text) : open_ended_(text.ends_with('*')) {
+  if (open_ended_) text.remove_suffix(1);
+  parts_ = Parser(text).parts(0);
+  std::string shortest;
+  for (const Part& part : parts_) shortest += part.literal.empty() ? "0" : part.literal;
   if (!is_valid_key(shortest)) {
     throw std::invalid_argument("a key has 1 to 250 bytes, and no space or line break");
   }
 }
 
-std::optional<std::string> KeyTemplate::render(const Lookup& lookup) const {
-  std::string key = prefix_;
-  for (const Field& field : fields_) {
-    std::optional<std::string> value = lookup(field.column);
-    if (!value) return std::nullopt;
-    for (const Filter filter : field.filters) value = filtered(filter, *value);
-    key.append(*value).append(field.text_after);
-  }
-  return key;
+std::vector<const Part*> KeyTemplate::columns() const {
+  std::vector<const Part*> columns;
+  gather_columns(parts_, columns);
+  return columns;
 }
+
+Text KeyTemplate::render(const RowReader& row) const { return render_parts(parts_, row); }
 
 }  // namespace memlease::invalidator

@@ -1,148 +1,153 @@
 #include "invalidator/outbox.hpp"
 
-#include <iterator>
+#include <algorithm>
+#include <span>
 #include <utility>
-#include <vector>
 
 #include "invalidator/log.hpp"
 
 namespace memlease::invalidator {
 namespace {
 
+using namespace std::chrono_literals;
+
 constexpr std::size_t kBatchKeys = 1000;
-constexpr std::chrono::milliseconds kFirstRetry{50};
+constexpr auto kFirstRetry = 50ms;
+
+// A server that is up and this far behind slows the reading, which bounds the memory.
+constexpr std::size_t kMaxWaitingKeys = 5'000;
+
+// After this a server that is down stops holding the position back, and with it the database's log.
+constexpr auto kLongestHold = 10s;
 
 }  // namespace
 
-Outbox::Outbox(const Address& address, const Config& config)
-    : max_backlog_(config.client.max_backlog),
-      retry_interval_(config.client.retry_interval),
+void Debt::add(const Debt& later) {
+  if (!reread_from) reread_from = later.reread_from;
+  if (!since) since = later.since;
+  clear = clear || later.clear;
+}
+
+Outbox::Outbox(const Address& address, const Config& config, Invalidations::Prefixes rule_prefixes)
+    : options_(config.client),
+      rule_prefixes_(std::move(rule_prefixes)),
       connection_(address, config.connection),
       status_{.address = address.to_string()},
       thread_([this](const std::stop_token& stop) { run(stop); }) {}
 
 void Outbox::add(Invalidations more, const MarkPtr& since) {
   std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return !status_.up || waiting_.keys.size() <= max_backlog_; });
-  if (!waiting_origin_.mark) waiting_origin_ = {since, Clock::now()};
-  waiting_.keys.insert(std::move_iterator(more.keys.begin()), std::move_iterator(more.keys.end()));
-  waiting_.prefixes.merge(more.prefixes);
-  flush_if_overflowed();
-  changed_.notify_all();
+  if (since) has_room_.wait(lock, [this] { return !is_up() || waiting_.size() < kMaxWaitingKeys; });
+  waiting_debt_.add({.reread_from = since, .clear = !since, .since = Clock::now()});
+  waiting_.absorb(std::move(more));
+  bound_backlog();
+  lock.unlock();
+  has_work_.notify_one();
 }
 
-MarkPtr Outbox::oldest() const {
+Debt Outbox::debt() const {
   const std::lock_guard lock(mutex_);
-  return sending_origin_.mark ? sending_origin_.mark : waiting_origin_.mark;
+  return whole_debt();
 }
 
 ServerStatus Outbox::status() const {
   const std::lock_guard lock(mutex_);
   ServerStatus status = status_;
   status.backlog = sending_ + waiting_.size();
-  const Origin& origin = sending_origin_.mark ? sending_origin_ : waiting_origin_;
-  if (origin.mark) status.backlog_age = Clock::now() - origin.added;
+  if (const auto since = whole_debt().since) status.backlog_age = Clock::now() - *since;
   return status;
 }
 
 void Outbox::run(const std::stop_token& stop) {
-  Pause pause(kFirstRetry, retry_interval_);
+  Pause pause(kFirstRetry, options_.retry_interval);
   while (true) {
     std::unique_lock lock(mutex_);
-    if (!changed_.wait(lock, stop, [this] { return waiting_.size() > 0; })) return;
-    Backlog backlog = std::exchange(waiting_, {});
-    sending_origin_ = std::exchange(waiting_origin_, {});
+    if (!has_work_.wait(lock, stop, [this] { return !waiting_.empty(); })) return;
+    Invalidations backlog = std::exchange(waiting_, {});
+    sending_debt_ = std::exchange(waiting_debt_, {});
     sending_ = backlog.size();
-    const bool was_up = status_.up;
-    changed_.notify_all();
     lock.unlock();
+    has_room_.notify_one();
 
-    std::string error = try_to_deliver(backlog);
-    // An idle connection may have been closed by a server that is well.
-    if (!error.empty() && was_up) error = try_to_deliver(backlog);
-    conclude(std::move(backlog), error);
-    if (error.empty()) {
-      pause = Pause(kFirstRetry, retry_interval_);
+    const std::optional<Failure> failure = try_to_deliver(backlog);
+    conclude(std::move(backlog), failure);
+    if (!failure) {
+      pause = Pause(kFirstRetry, options_.retry_interval);
     } else if (!pause.sleep(stop)) {
       return;
     }
   }
 }
 
-std::string Outbox::try_to_deliver(Backlog& backlog) {
+std::optional<Outbox::Failure> Outbox::try_to_deliver(Invalidations& backlog) {
   try {
     deliver(backlog);
-    return "";
+    return std::nullopt;
+  } catch (const ServerRefusal& error) {
+    return Failure{.error = error.what(), .refused = true};
   } catch (const ServerError& error) {
-    return error.what();
+    return Failure{.error = error.what()};
   }
 }
 
-// Keys go first, so that a server that refuses flushes still gets them.
-void Outbox::deliver(Backlog& backlog) {
+// Keys go first, so that a server that refuses prefixes still gets them.
+void Outbox::deliver(Invalidations& backlog) {
   auto& [keys, prefixes] = backlog;
   while (!keys.empty()) {
-    const auto end =
-        std::next(keys.begin(), static_cast<std::ptrdiff_t>(std::min(keys.size(), kBatchKeys)));
-    const std::vector<std::string> batch(keys.begin(), end);
-    connection_.remove(batch);
-    keys.erase(keys.begin(), end);
-    acknowledge(status_.deletes, batch.size(), backlog);
-  }
-  while (!prefixes.empty() && remove_prefix(*prefixes.begin())) {
-    prefixes.erase(prefixes.begin());
-    acknowledge(status_.prefix_deletes, 1, backlog);
+    const std::size_t count = std::min(keys.size(), kBatchKeys);
+    const std::size_t hits = remover_.remove_keys(std::span(keys).last(count), prefixes);
+    keys.resize(keys.size() - count);
+    const std::lock_guard lock(mutex_);
+    status_.deletes += count;
+    status_.delete_hits += hits;
+    sending_ = backlog.size();
   }
   if (prefixes.empty()) return;
-  connection_.flush_all();
-  log_recurring("flush " + status_.address, "flushed " + status_.address);
-  prefixes.clear();
-  acknowledge(status_.flushes, 1, backlog);
-}
-
-// Returns false if only a flush will do. A server that fails twice, yet answers in between, lacks
-// the command; one that was merely away is not flushed for that.
-bool Outbox::remove_prefix(const std::string& prefix) {
-  if (prefix.empty()) return false;
-  for (int tries = 0; tries < 2; ++tries) {
-    try {
-      connection_.remove_prefix(prefix);
-      return true;
-    } catch (const ServerError&) {
-      connection_.version();
-    }
+  remover_.remove_prefixes(prefixes);
+  const std::lock_guard lock(mutex_);
+  if (prefixes.contains("")) {
+    ++status_.flushes;
+  } else {
+    status_.prefix_deletes += prefixes.size();
   }
-  return false;
 }
 
-void Outbox::acknowledge(std::uint64_t& counter, std::size_t count, const Backlog& left) {
+void Outbox::conclude(Invalidations left, const std::optional<Failure>& failure) {
   const std::lock_guard lock(mutex_);
-  counter += count;
-  sending_ = left.size();
-}
-
-void Outbox::conclude(Backlog left, const std::string& error) {
-  const std::lock_guard lock(mutex_);
-  if (status_.up && !error.empty()) log_warning(error + "; keeping its invalidations");
-  if (!status_.up && error.empty()) log_info(status_.address + " is back, and has its backlog");
-  status_.up = error.empty();
-  if (!status_.up) {
-    left.keys.merge(waiting_.keys);
-    left.prefixes.merge(waiting_.prefixes);
+  if (is_up() && failure) log_warning(failure->error + "; keeping its invalidations");
+  if (!is_up() && !failure) log_info(status_.address + " is back, and has its backlog");
+  status_.error = failure ? failure->error : "";
+  status_.refuses = failure && failure->refused;
+  if (failure) {
+    left.absorb(std::move(waiting_));
     waiting_ = std::move(left);
-    waiting_origin_ = sending_origin_;
-    flush_if_overflowed();
+    waiting_debt_ = whole_debt();
+    bound_backlog();
+    has_room_.notify_one();
+  } else {
+    distinct_ = 0;
   }
   sending_ = 0;
-  sending_origin_ = {};
-  changed_.notify_all();
+  sending_debt_ = {};
 }
 
-void Outbox::flush_if_overflowed() {
-  if (status_.up || waiting_.keys.size() <= max_backlog_) return;
-  waiting_ = {.prefixes = {""}};
-  log_recurring("overflow " + status_.address,
-                "the backlog of " + status_.address + " overflowed; it will be flushed");
+Debt Outbox::whole_debt() const {
+  Debt debt = sending_debt_;
+  debt.add(waiting_debt_);
+  if (is_up() || !debt.since || Clock::now() - *debt.since < kLongestHold) return debt;
+  return {.clear = true, .since = debt.since};
+}
+
+void Outbox::bound_backlog() {
+  // Sorting is put off until the backlog has grown by half, so that it costs little for each key.
+  if (is_up() || waiting_.size() <= std::max(options_.max_backlog, distinct_ / 2 * 3)) return;
+  waiting_.drop_repeats();
+  if (waiting_.size() > options_.max_backlog) {
+    waiting_.widen_to(rule_prefixes_);
+    log_recurring("overflow " + status_.address,
+                  "the backlog of " + status_.address + " overflowed; its tables will be cleared");
+  }
+  distinct_ = waiting_.size();
 }
 
 }  // namespace memlease::invalidator

@@ -4,39 +4,48 @@
 #include <cstdint>
 #include <memory>
 #include <mutex>
-#include <set>
+#include <optional>
 #include <string>
 #include <thread>
-#include <unordered_set>
 
 #include "invalidator/invalidations.hpp"
 #include "invalidator/pause.hpp"
-#include "invalidator/position.hpp"
+#include "invalidator/remover.hpp"
+#include "invalidator/source.hpp"
 #include "invalidator/status.hpp"
 #include "memlease/connection.hpp"
 
 namespace memlease::invalidator {
 
-// Progress with its place in time. Positions alone cannot be ordered across a replaced log.
+// A position with its place in time, since positions cannot be compared.
 struct Mark {
-  std::uint64_t sequence;
-  Progress progress;
+  std::uint64_t sequence = 0;
+  Position position;
+  Clock::time_point as_of;  // All that was visible then lies before the position.
 };
 using MarkPtr = std::shared_ptr<const Mark>;
+
+// What a restart would need in order to make up for invalidations that are not yet delivered.
+struct Debt {
+  MarkPtr reread_from;  // Null: nothing need be read again.
+  bool clear = false;   // The log will not repeat them, so every table must be cleared.
+  std::optional<Clock::time_point> since;  // None: nothing is owed.
+
+  void add(const Debt& later);
+};
 
 // Delivers invalidations to one cache server, on a thread of its own, and keeps them until they
 // are acknowledged. Thread-safe.
 class Outbox {
  public:
-  Outbox(const Address& address, const Config& config);
+  // A backlog that overflows is widened to `rule_prefixes`.
+  Outbox(const Address& address, const Config& config, Invalidations::Prefixes rule_prefixes);
 
-  // `since` is a point in the log from which `more` would be read again. If the backlog is full,
-  // this waits for a server that is up; for one that is down, the backlog becomes a flush.
+  // `since` is a point in the log from which `more` would be read again. Waits while a server that
+  // is up has much to do already. With no `since`, the log has no record of it, and nothing waits.
   void add(Invalidations more, const MarkPtr& since);
 
-  // The mark of the oldest invalidation that is not acknowledged; null if there is none.
-  MarkPtr oldest() const;
-
+  Debt debt() const;
   ServerStatus status() const;
 
   // Lets the thread end once it has delivered the backlog, or failed to. join() waits for that.
@@ -44,36 +53,34 @@ class Outbox {
   void join() { thread_.join(); }
 
  private:
-  struct Origin {
-    MarkPtr mark;  // Null: there is nothing.
-    Clock::time_point added;
-  };
-
-  struct Backlog {
-    std::unordered_set<std::string> keys;
-    std::set<std::string> prefixes;
-
-    std::size_t size() const { return keys.size() + prefixes.size(); }
+  struct Failure {
+    std::string error;
+    bool refused = false;
   };
 
   void run(const std::stop_token& stop);
-  std::string try_to_deliver(Backlog& backlog);
-  void deliver(Backlog& backlog);
-  bool remove_prefix(const std::string& prefix);
-  void acknowledge(std::uint64_t& counter, std::size_t count, const Backlog& left);
-  void conclude(Backlog left, const std::string& error);
-  void flush_if_overflowed();
+  std::optional<Failure> try_to_deliver(Invalidations& backlog);
+  void deliver(Invalidations& backlog);
+  void conclude(Invalidations left, const std::optional<Failure>& failure);
 
-  const std::size_t max_backlog_;
-  const Clock::duration retry_interval_;
-  Connection connection_;  // Only the thread uses it.
+  // These need the lock.
+  bool is_up() const { return status_.error.empty(); }
+  Debt whole_debt() const;
+  void bound_backlog();
+
+  const ClientOptions options_;
+  const Invalidations::Prefixes rule_prefixes_;
+  Connection connection_;  // Only the thread uses these two.
+  Remover remover_{connection_};
 
   mutable std::mutex mutex_;
-  std::condition_variable_any changed_;
-  Backlog waiting_;
-  Origin waiting_origin_;
+  std::condition_variable_any has_work_;
+  std::condition_variable has_room_;
+  Invalidations waiting_;
+  std::size_t distinct_ = 0;  // The size of `waiting_` when its repeats were last dropped.
+  Debt waiting_debt_;
   std::size_t sending_ = 0;
-  Origin sending_origin_;
+  Debt sending_debt_;
   ServerStatus status_;
 
   std::jthread thread_;

@@ -30,4 +30,11 @@ class Pause {
   Clock::duration longest_;
 };
 
+// Asks until `is_done` says so: often at first, since most waits are for a commit under way.
+template <typename Predicate>
+void poll_until(Predicate is_done) {
+  Pause pause(std::chrono::microseconds(100), std::chrono::milliseconds(20));
+  while (!is_done()) pause.sleep({});
+}
+
 }  // namespace memlease::invalidator

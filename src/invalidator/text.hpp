@@ -1,34 +1,31 @@
 #pragma once
 
-#include <algorithm>
+#include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 namespace memlease::invalidator {
 
-inline bool is_ascii(std::string_view text) {
-  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
-}
+bool is_ascii(std::string_view text);
+std::string ascii_lower(std::string_view text);
+std::string ascii_upper(std::string_view text);
+std::string_view trimmed(std::string_view text);
 
-inline std::string ascii_lower(std::string_view text) {
-  std::string lower(text);
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
-  }
-  return lower;
-}
+std::string hex(std::string_view bytes);
 
-inline std::string hex(std::string_view bytes) {
-  constexpr std::string_view kDigits = "0123456789abcdef";
-  std::string digits;
-  for (const unsigned char byte : bytes) digits += {kDigits[byte >> 4], kDigits[byte & 15]};
-  return digits;
-}
+// None unless `digits` is pairs of hexadecimal digits.
+std::optional<std::string> from_hex(std::string_view digits);
 
-inline std::string_view trimmed(std::string_view text) {
-  while (text.starts_with(' ')) text.remove_prefix(1);
-  while (text.ends_with(' ')) text.remove_suffix(1);
-  return text;
-}
+// 16 bytes as 123e4567-e89b-12d3-a456-426655440000.
+std::string uuid_text(std::string_view bytes);
+
+// None unless all of `digits` is a number.
+std::optional<std::uint64_t> to_number(std::string_view digits, int base = 10);
+
+// Takes all up to the next `separator`, and drops that too.
+std::string_view take_until(std::string_view& text, char separator);
+
+bool lists(std::string_view comma_separated, std::string_view name);
 
 }  // namespace memlease::invalidator

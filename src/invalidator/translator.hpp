@@ -1,53 +1,49 @@
 #pragma once
 
-#include <cstdint>
-#include <map>
 #include <string>
-#include <vector>
+#include <string_view>
 
-#include "invalidator/column_text.hpp"
 #include "invalidator/invalidations.hpp"
-#include "invalidator/log_stream.hpp"
-#include "invalidator/settings.hpp"
-#include "invalidator/statement.hpp"
+#include "invalidator/rule.hpp"
 #include "invalidator/status.hpp"
-#include "invalidator/table_map.hpp"
 
 namespace memlease::invalidator {
 
+// Why a change gives no keys.
+struct Reason {
+  Cause cause;
+  std::string_view text;
+};
+
 // Turns changes into invalidations by the rules, and adds them to `out`. Where a change gives no
-// keys it says so, in the log and the metrics, and clears all keys of the tables concerned.
+// keys it says so, in the log and the metrics, and deletes by prefix. Thread-safe.
 class Translator {
  public:
-  Translator(const Settings& settings, Database& database, Status& status);
+  Translator(const Rules& rules, Status& status) : rules_(rules), status_(status) {}
 
-  // A table's id is valid from its map to the end of the transaction.
-  void map_table(const Event& table_map);
-  void forget_tables() { tables_.clear(); }
+  const Rules& rules() const { return rules_; }
 
-  void rows(const Event& event, Invalidations& out);
-  void statement(const Statement& statement, Invalidations& out);
-  void clear_all(Cause cause, const std::string& why, Invalidations& out);
+  // Counts a changed row of a mapped table.
+  void count_row() const { status_.rows.fetch_add(1, std::memory_order_relaxed); }
+
+  // Adds the keys of one image of a row. A key that needs an unknown column is cleared from that
+  // column on, for the given reason. Throws Unreadable.
+  void add_row(const Rule& rule, const RowReader& row, const Reason& if_unknown,
+               Invalidations& out) const;
+
+  // Adds every key of those of `tables` that are mapped.
+  void clear(const Tables& tables, const Reason& reason, Invalidations& out) const;
 
  private:
-  using Rules = std::vector<const Rule*>;
+  void add_key(const Rule& rule, std::string key, Invalidations& out) const;
+  bool add_prefix(const Rule& rule, std::string_view prefix, Invalidations& out) const;
+  void count_illegal(const Rule& rule, std::string_view key) const;
 
-  struct Table {
-    Rules rules;  // Empty if the table is not mapped.
-    std::vector<Column> columns;
-    std::string defect;  // Why the columns could not be read, if so.
-  };
-
-  void read_rows(const Table& table, const Event& event, Invalidations& out);
-  void add_keys(const Table& table, const std::vector<Cell>& cells, std::size_t row_start,
-                Invalidations& out);
-  void clear(const Rules& rules, Cause cause, const std::string& why, Invalidations& out);
-
-  const Settings& settings_;
+  const Rules& rules_;
   Status& status_;
-  ColumnText column_text_;
-  std::map<TableName, Rules> rules_by_table_;
-  std::map<std::uint64_t, Table> tables_;
 };
+
+// What clears those of `tables` that are mapped.
+Invalidations all_keys_of(const Rules& rules, const Tables& tables);
 
 }  // namespace memlease::invalidator

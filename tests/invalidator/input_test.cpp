@@ -1,16 +1,13 @@
-// What the invalidator reads that needs no database: templates, SQL, settings and its state.
+// What the invalidator reads that needs no database: templates, settings and its state.
 
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 #include <map>
 
-#include "invalidator/byte_reader.hpp"
 #include "invalidator/key_template.hpp"
 #include "invalidator/settings.hpp"
 #include "invalidator/state_file.hpp"
-#include "invalidator/statement.hpp"
-#include "invalidator/table_map.hpp"
 #include "memlease/config.hpp"
 #include "support/temp_folder.hpp"
 
@@ -20,12 +17,16 @@ namespace {
 using namespace std::string_literals;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
-using Kind = Statement::Kind;
 
+// The column v has `value`, u is unknown, and any other holds its own name. A key that is cut short
+// ends in "...".
 std::optional<std::string> render(std::string_view text, const std::optional<std::string>& value) {
-  return KeyTemplate(text).render([&](const std::string& column) -> std::optional<std::string> {
-    return column == "v" ? value : column;
+  const Text key = KeyTemplate(text).render([&](const std::string& column) {
+    if (column == "v") return value ? Text::whole(*value) : Text::null();
+    return column == "u" ? Text::unknown() : Text::whole(column);
   });
+  if (key.state == Text::State::kNull) return std::nullopt;
+  return key.bytes + (key.state == Text::State::kCutShort ? "..." : "");
 }
 
 TEST(KeyTemplate, FillsItsFields) {
@@ -39,78 +40,40 @@ TEST(KeyTemplate, FillsItsFields) {
   EXPECT_EQ(KeyTemplate("a{{:{v}:b").prefix(), "a{:");
 }
 
+TEST(KeyTemplate, DigestsOneColumnOrSeveral) {
+  EXPECT_EQ(render("{v:md5}", "abc"), "900150983cd24fb0d6963f7d28e17f72");
+  EXPECT_EQ(render("{ SHA1({a}{v}c)}", "b"), "a9993e364706816aba3e25717850c26c9cd0d89d");
+  EXPECT_EQ(render("{upper({sha256(a{v:lower})})}", "BC"),
+            "BA7816BF8F01CFEA414140DE5DAE2223B00361A396177A9CB410FF61F20015AD");
+  EXPECT_EQ(render("{hex(({v}) )}", "1"), "28312920");
+  EXPECT_EQ(render("k{md5({a}{v})}", std::nullopt), std::nullopt);
+}
+
+TEST(KeyTemplate, StopsBeforeWhatIsUnknown) {
+  EXPECT_EQ(render("a:{v}:{u}:{v}", "1"), "a:1:...");
+  EXPECT_EQ(render("a:{md5({v}{u})}:", "1"), "a:...");
+  EXPECT_EQ(render("a:{u}:{v}", std::nullopt), std::nullopt);
+  EXPECT_TRUE(KeyTemplate("a:{v}:*").is_open_ended());
+  EXPECT_FALSE(KeyTemplate("a:*:{v}").is_open_ended());
+}
+
+TEST(Invalidations, WidenToTheLongestPrefixThatCoversEach) {
+  Invalidations some{{"user:1", "user:x:1", "user:y", "count", "usb"}, {"order:7:", "zone"}};
+  some.widen_to({"order:", "post:", "user:", "user:x:"});
+  EXPECT_THAT(some.keys, ::testing::ElementsAre("count", "usb"));
+  EXPECT_THAT(some.prefixes, ::testing::ElementsAre("order:", "user:", "user:x:", "zone"));
+}
+
 TEST(KeyTemplate, RefusesWhatCannotMakeAKey) {
-  for (const char* text : {"", "a {v}", "{v", "v}", "{}", "{a{b}}", "{v:base64}"}) {
+  for (const char* text : {"", "a {v}", "{v", "v}", "{}", "{a{b}}", "{v:base64}", "*", "{md5({v}}",
+                           "{md5()}", "{crc({v})}", "{hex({hex({hex({hex({v})})})})}"}) {
     EXPECT_THROW(KeyTemplate{text}, std::invalid_argument) << text;
-  }
-}
-
-std::string tables_of(const Statement& statement) {
-  std::string names;
-  for (const auto& [database, table] : statement.tables) {
-    names.append(names.empty() ? "" : " ").append(database).append(".").append(table);
-  }
-  return names;
-}
-
-TEST(Statement, FindsTheTablesThatADefinitionChanges) {
-  const std::map<std::string, std::string> cases{
-      {"truncate T", "db.t"},
-      {"/* drop table x */ -- y\n# z\nTRUNCATE TABLE other . `a``b`", "other.a`b"},
-      {"/*!40000 DROP TABLE IF EXISTS a, \"b\" */", "db.a db.b"},
-      {"SET STATEMENT lock_wait_timeout=1 FOR TRUNCATE t", "db.t"},
-      {"DROP SCHEMA IF EXISTS other", "other."},
-      {"CREATE OR REPLACE DATABASE other", "other."},
-      {"RENAME TABLE a TO old, other.new TO a", "db.a db.old other.new"},
-      {"CREATE OR REPLACE TABLE t (id INT)", "db.t"},
-      {"CREATE TABLE t AS (SELECT * FROM u)", "db.t"},
-      {"ALTER TABLE t ADD INDEX (a, b), ADD users INT", "db.t"},
-      {"ALTER TABLE t DROP `index`", "db.t"},
-      {"ALTER IGNORE TABLE t ADD UNIQUE (a)", "db.t"},
-      {"ALTER TABLE t RENAME TO u", "db.t db.u"},
-      {"ALTER TABLE t COMMENT 'a, ''b', DROP c", "db.t"},
-      {"ALTER TABLE t EXCHANGE PARTITION p WITH TABLE u", "db.t db.u"},
-      {"ALTER TABLE t TRUNCATE PARTITION p", "db.t"},
-  };
-  for (const auto& [sql, tables] : cases) {
-    const Statement statement = classify(sql, "DB");
-    EXPECT_EQ(statement.kind, Kind::kDefinition) << sql;
-    EXPECT_EQ(tables_of(statement), tables) << sql;
-  }
-}
-
-TEST(Statement, PassesOverWhatChangesNoRow) {
-  for (const char* sql :
-       {"", "# dummy", "BEGIN", "SAVEPOINT t", "ROLLBACK TO `t`", "GRANT ALL ON t TO u",
-        "FLUSH TABLES", "CREATE TABLE IF NOT EXISTS t (id INT)",
-        "DROP /*!40005 TEMPORARY */ TABLE IF EXISTS t", "CREATE DATABASE db",
-        "CREATE INDEX i ON t (a)", "OPTIMIZE TABLE t", "ANALYZE TABLE t", "ALTER USER t",
-        "ALTER TABLE t ADD UNIQUE KEY (a, b), DROP INDEX i, ALGORITHM=INPLACE",
-        "CREATE DEFINER=u@h TRIGGER g AFTER INSERT ON t FOR EACH ROW DELETE FROM t"}) {
-    EXPECT_EQ(classify(sql, "db").kind, Kind::kHarmless) << sql;
-  }
-}
-
-TEST(Statement, TakesAnythingElseForAWrite) {
-  const Statement update = classify("UPDATE o.t SET a = 'u'", "db");
-  EXPECT_EQ(update.kind, Kind::kWrite);
-  EXPECT_EQ(tables_of(update), "db.a db.set db.update o.t");
-  EXPECT_EQ(classify("SELECT f()", "db").kind, Kind::kWrite);
-  EXPECT_EQ(classify("ANALYZE DELETE FROM t", "db").kind, Kind::kWrite);
-  EXPECT_EQ(classify("COMMIT", "db").kind, Kind::kEnd);
-}
-
-TEST(TableMap, ThrowsIfItIsCutShort) {
-  const std::string map = "\1d\0\1t\0\2\x03\x0f\2\x10\0\0\4\4\1a\1b"s;
-  EXPECT_EQ(read_table_map(map).at(1).name, "b");
-  for (std::size_t size = 0; size < map.size(); ++size) {
-    EXPECT_THROW(read_table_map(map.substr(0, size)), Unreadable) << size;
   }
 }
 
 TEST(Settings, ReadsTheExample) {
   EXPECT_EQ(Config::load(EXAMPLE_CONFIG).clusters.size(), 2);
-  EXPECT_EQ(Settings::load(EXAMPLE_CONFIG).rules.at(1).name(), "shop.orders");
+  EXPECT_NE(Settings::load(EXAMPLE_CONFIG).rules.find({"shop", "orders"}), nullptr);
 }
 
 TEST(Settings, ReadsFilesSavedOnWindows) {
@@ -120,10 +83,10 @@ TEST(Settings, ReadsFilesSavedOnWindows) {
       folder.write("c.toml",
                    "\uFEFF[invalidator]\r\nuser = 'u '\r\npassword_file = 'password'\r\n"
                    "state_file = 's'\r\nrules = [{table = ' a . b', keys = ['k']}]\r\n"));
-  EXPECT_EQ(settings.login.user, "u");
-  EXPECT_EQ(settings.login.password, "se cret");
+  EXPECT_EQ(std::get<MysqlSettings>(settings.database).login.user, "u");
+  EXPECT_EQ(std::get<MysqlSettings>(settings.database).login.password, "se cret");
   EXPECT_EQ(settings.state_file, folder.path() / "s");
-  EXPECT_EQ(settings.rules.at(0).name(), "a.b");
+  EXPECT_NE(settings.rules.find({"a", "b"}), nullptr);
 }
 
 TEST(Settings, NamesWhatIsWrong) {
@@ -133,6 +96,10 @@ TEST(Settings, NamesWhatIsWrong) {
   const std::map<std::string, std::string> cases{
       {"", "no [invalidator] table"},
       {"[invalidator]\n" + rules, "needs a user"},
+      {start + rules + "postgresql = 'host=db'", "user must be left out with postgresql"},
+      {start + rules + "slot = 'a'", "slot must be left out without postgresql"},
+      {"[invalidator]\npostgresql = 'postgresql://u:secret@[db'", "a libpq connection string"},
+      {"[invalidator]\npostgresql = ''\nslot = \"a'b\"", "letters, digits and underscores"},
       {start, "needs at least one"},
       {start + rules + "pasword = 'x'", "line 5: unknown key \"pasword\""},
       {start + rules + "port = '3306'", "line 5: port must be a whole number"},
@@ -149,19 +116,18 @@ TEST(Settings, NamesWhatIsWrong) {
   }
 }
 
-TEST(StateFile, KeepsProgressForOneInvalidatorAtATime) {
+TEST(StateFile, KeepsTheStateForOneInvalidatorAtATime) {
   const testing::TempFolder folder;
   const std::filesystem::path path = folder.path() / "state";
-  Progress progress = Progress::at({"my log.000002", 5'000'000'000});
-  progress.resume = {{"my log.000001", 4}, 77};
+  const State state{"\"my log\" 4\n", {{"a b", "c\""}}, {"cache:1", "cache:2"}};
   {
-    StateFile state(path);
-    EXPECT_EQ(state.saved(), std::nullopt);
-    state.save(progress);
+    StateFile file(path);
+    EXPECT_EQ(file.saved(), std::nullopt);
+    file.save(state);
     EXPECT_THAT([&] { StateFile{path}; },
                 ThrowsMessage<std::runtime_error>(HasSubstr("another invalidator")));
   }
-  EXPECT_EQ(StateFile(path).saved(), progress);
+  EXPECT_EQ(StateFile(path).saved(), state);
 }
 
 TEST(StateFile, LeavesAnyOtherFileAlone) {
@@ -169,11 +135,6 @@ TEST(StateFile, LeavesAnyOtherFileAlone) {
   EXPECT_THAT([&] { StateFile{folder.write("notes", "precious")}; },
               ThrowsMessage<std::runtime_error>(HasSubstr("not an invalidator's state file")));
   EXPECT_EQ(folder.read("notes"), "precious");
-}
-
-TEST(LogPosition, OrdersFilesByNumber) {
-  EXPECT_LT((LogPosition{"log.000001", 900}), (LogPosition{"log.000002", 4}));
-  EXPECT_LT((LogPosition{"log.999999", 900}), (LogPosition{"log.1000000", 4}));
 }
 
 }  // namespace

@@ -91,6 +91,11 @@ TEST(HttpServer, ServesItsTwoPathsAndNothingElse) {
   EXPECT_THAT(ask(server, "GET /" + std::string(20000, 'a')), StartsWith("HTTP/1.1 400"));
 }
 
+TEST(HttpServer, FailsItsHealthCheckWithTheFaults) {
+  const HttpServer server("127.0.0.1:0", one_sample, [] { return "broken\n"; });
+  EXPECT_THAT(ask(server, "GET /healthz"), AllOf(StartsWith("HTTP/1.1 503"), EndsWith("broken\n")));
+}
+
 TEST(HttpServer, OutlastsARendererThatThrows) {
   const HttpServer server("localhost:0", []() -> std::string { throw std::runtime_error("no"); });
   EXPECT_THAT(ask(server, "GET /metrics"), StartsWith("HTTP/1.1 500"));

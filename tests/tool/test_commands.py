@@ -147,6 +147,36 @@ def test_the_example_pool_file(start, memlease, tmp_path):
     assert holders(b"hot:1") == []
 
 
+def test_a_key_is_found_and_deleted_wherever_a_client_put_it(start, memlease):
+    servers = [start() for _ in range(3)]
+    pool = ("-s", ",".join(server.address for server in servers))
+    for server in servers:
+        server.set(b"k")
+        assert records(memlease(*pool, "--json", "get", "k"))[0]["server"] == server.address
+        memlease(*pool, "delete", "k")
+        memlease(*pool, "get", "k", code=1)
+
+    for server in servers:
+        server.set(b"k", b"old")
+    memlease(*pool, "set", "k", "new")
+    assert [value for server in servers if (value := server.get(b"k"))] == [b"new"]
+    servers[0].kill()
+    memlease(*pool, "get", "absent", code=3)
+
+
+def test_sweep_deletes_the_copies_that_are_out_of_place(start, memlease, tmp_path):
+    servers = [start(), start()]
+    for server in servers:
+        server.fill(b"k", 50)
+    pool = f"[clusters.main]\nservers = {[server.address for server in servers]}\n"
+    file = tmp_path / "pools.toml"
+    file.write_text(pool)
+    assert b"placement" in memlease("-c", file, "sweep", code=2).stderr
+    file.write_text("placement = 'ketama'\n" + pool)
+    assert memlease("-c", file, "sweep").stdout == b"deleted 50 stray keys\n"
+    assert len(set(memlease("-c", file, "keys").stdout.split())) == 50
+
+
 def test_tls_with_a_password(start, memlease, tmp_path):
     pem, users, password = tmp_path / "server.pem", tmp_path / "users", tmp_path / "password"
     subprocess.run(["openssl", "req", "-x509", "-newkey", "ed25519", "-nodes", "-subj", "/CN=cache",

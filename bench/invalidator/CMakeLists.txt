@@ -1,0 +1,2 @@
+add_executable(invalidator_bench invalidator_bench.cpp)
+target_link_libraries(invalidator_bench PRIVATE memlease_demo)
