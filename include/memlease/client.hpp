@@ -118,6 +118,11 @@ class Client {
   Items read(std::string_view key);
   Items read(std::span<const std::string_view> keys);
 
+  // Reads one or more of the first keys: all, unless values have lately been large. A caller that
+  // copies each part before it asks for the rest keeps its work in the processor's cache. Only the
+  // keys that are read are checked.
+  Items read_part(std::span<const std::string_view> keys);
+
   // Stores the value in every cluster and replica, or in the gutter while its server is down.
   // No lease guards it: of two racing writers, the older value may win.
   Report set(std::string_view key, std::string_view value, std::chrono::seconds ttl);

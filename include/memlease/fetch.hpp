@@ -18,8 +18,12 @@ enum class Source {
   kPrimary,  // The primary: the key was written lately, and the replica may not have it yet.
 };
 
-// Whether a call may block while another client fills a key.
-enum class Wait { kYes, kNo };
+// What a call does about a key that another client is filling.
+enum class Wait {
+  kYes,    // It blocks until the fill, or until the lease passes to it.
+  kNo,     // It leaves the key pending, for a later call.
+  kNever,  // It takes the key as a miss, with no lease.
+};
 
 // Whether the holder of a lease is sure to fill it, errors apart.
 enum class Filling {
@@ -82,6 +86,9 @@ class Fetch {
 
   // Whether the key's answer, a value or "no such row", has come from the cache.
   bool is_hit(std::size_t index) const;
+
+  // Whether the key is a miss whose value the cache may keep.
+  bool may_fill(std::size_t index) const;
 
   // The key's value so far, cached or loaded. Valid until the next call that is not const.
   std::optional<ItemView> operator[](std::size_t index) const;

@@ -37,6 +37,9 @@ class Lease {
 
   Source source() const { return fetch_.source(); }
 
+  // False for a miss with no lease, as when every server is down or the wait ran out.
+  bool may_fill() const { return fetch_.may_fill(0); }
+
   // Returns whether the cache kept the value, which must have been read after this lease was made.
   bool fill(const Loaded& loaded);
 

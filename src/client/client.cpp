@@ -21,11 +21,8 @@ Value value_of(const std::optional<ItemView>& item) {
 
 // For Items or a Fetch.
 template <typename Answers>
-std::vector<Value> values_of(const Answers& answers) {
-  std::vector<Value> values;
-  values.reserve(answers.size());
+void append_values(const Answers& answers, std::vector<Value>& values) {
   for (std::size_t i = 0; i < answers.size(); ++i) values.push_back(value_of(answers[i]));
-  return values;
 }
 
 std::vector<std::string_view> views_of(std::span<const std::string> keys) {
@@ -68,13 +65,16 @@ std::vector<Value> Client::get_or_fill(std::span<const std::string> keys, std::c
   for (auto step = fetch.next(); !step.empty(); step = fetch.next()) {
     std::vector<std::string> missing;
     for (const std::size_t index : step) missing.push_back(keys[index]);
-    const std::vector<Value> values = loader(missing, fetch.source());
+    const std::vector<Value> rows = loader(missing, fetch.source());
     std::vector<Loaded> loaded;
-    loaded.reserve(values.size());
-    for (const Value& value : values) loaded.push_back({.value = value, .expiry = expiry});
+    loaded.reserve(rows.size());
+    for (const Value& row : rows) loaded.push_back({.value = row, .expiry = expiry});
     fetch.fill(loaded);
   }
-  return values_of(fetch);
+  std::vector<Value> values;
+  values.reserve(keys.size());
+  append_values(fetch, values);
+  return values;
 }
 
 Report Client::invalidate(std::string_view key) { return invalidate(std::span(&key, 1)); }
@@ -106,9 +106,21 @@ Status Client::flush() { return clear_everywhere(*fleet_, ""); }
 Value Client::get(std::string_view key) { return value_of(read(key)[0]); }
 
 std::vector<Value> Client::get(std::span<const std::string> keys) {
-  ReadoutPtr readout = Readout::of(keys);
-  look_up(*fleet_, *readout, Question::kGet);
-  return values_of(Items(std::move(readout)));
+  std::vector<Value> values;
+  values.reserve(keys.size());
+  const std::vector<std::string_view> views = views_of(keys);
+  std::ranges::for_each(views, check_key);
+  while (values.size() < keys.size()) {
+    append_values(read_part(std::span(views).subspan(values.size())), values);
+  }
+  return values;
+}
+
+Items Client::read_part(std::span<const std::string_view> keys) {
+  PartSizer& sizer = fleet_->part_sizer();
+  Items items = read(keys.first(std::min(sizer.keys(), keys.size())));
+  sizer.learn(items.size(), items.readout_->inbox.size());
+  return items;
 }
 
 Items Client::read(std::string_view key) { return read(std::span(&key, 1)); }
@@ -120,7 +132,7 @@ Items Client::read(std::span<const std::string_view> keys) {
 }
 
 Items Client::gets(std::string_view key) {
-  ReadoutPtr readout = Readout::of<std::string_view>({&key, 1});
+  ReadoutPtr readout = Readout::of({&key, 1});
   look_up_at_home(*fleet_, *readout);
   return Items(std::move(readout));
 }

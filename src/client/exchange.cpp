@@ -40,7 +40,18 @@ class Exchange {
       : write_(write), read_(read), patience_(patience) {}
 
   void run_window(std::span<Request> requests) {
+    if (requests.size() == 1) {
+      Job job{.requests = requests};
+      return run_jobs({&job, 1});
+    }
     std::vector<Job> jobs = split_by_node(requests);
+    run_jobs(jobs);
+  }
+
+  std::vector<Failure> take_failures() { return std::move(failures_); }
+
+ private:
+  void run_jobs(std::span<Job> jobs) {
     for (Job& job : jobs) {
       if (failure_of(job.node()) == nullptr) {
         attempt(job, [&] { job.channel = job.node().borrow(); });
@@ -50,14 +61,12 @@ class Exchange {
     }
     converse(jobs);
 
-    std::erase_if(jobs, [](const Job& job) { return !job.is_stale; });
-    for (Job& job : jobs) attempt(job, [&] { job.channel = job.node().connect(); });
+    for (Job& job : jobs) {
+      if (job.is_stale) attempt(job, [&] { job.channel = job.node().connect(); });
+    }
     converse(jobs);
   }
 
-  std::vector<Failure> take_failures() { return std::move(failures_); }
-
- private:
   static std::vector<Job> split_by_node(std::span<Request> requests) {
     if (!std::ranges::is_sorted(requests, {}, &Request::node)) group_by_node(requests);
     std::vector<Job> jobs;
@@ -69,7 +78,7 @@ class Exchange {
     return jobs;
   }
 
-  void converse(std::vector<Job>& jobs) {
+  void converse(std::span<Job> jobs) {
     for (Job& job : jobs) {
       if (!job.channel) continue;
       attempt(job, [&] {

@@ -2,12 +2,12 @@
 
 #include <chrono>
 #include <cstddef>
-#include <functional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "channel.hpp"
+#include "function_ref.hpp"
 #include "node.hpp"
 
 namespace memlease::client {
@@ -21,7 +21,7 @@ struct Request {
 
 // Writes the requests for some items to one server's channel, or reads their replies.
 // Either may be run a second time for the same items, on a new connection.
-using Step = std::function<void(Channel& channel, std::span<const Request> requests)>;
+using Step = FunctionRef<void(Channel& channel, std::span<const Request> requests)>;
 
 struct Failure {
   Node* node;

@@ -58,6 +58,7 @@ class Fetch::Impl {
 
   std::span<const std::size_t> next(Wait wait) {
     if (!step_.empty()) settle({});
+    if (wait == Wait::kNever) wait_left_ = {};
     if (paused_at_) {
       wait_left_ -= Clock::now() - *std::exchange(paused_at_, std::nullopt);
       if (wait == Wait::kNo || is_out_of_time()) turn(State::kHot, State::kUnasked);
@@ -248,6 +249,10 @@ std::string_view Fetch::key(std::size_t index) const {
 
 bool Fetch::is_hit(std::size_t index) const {
   return impl_->readout().lookups.at(index).state == State::kHit;
+}
+
+bool Fetch::may_fill(std::size_t index) const {
+  return may_be_filled(impl_->readout().lookups.at(index));
 }
 
 std::optional<ItemView> Fetch::operator[](std::size_t index) const {

@@ -72,7 +72,8 @@ std::size_t send_fills(Fleet& fleet, std::span<const Fill> fills, Note note) {
 
 bool has_note(const Lookup& lookup) {
   const std::string note = note_of(lookup.key);
-  const ReadoutPtr readout = Readout::of(std::span(&note, 1));
+  const std::string_view key = note;
+  const ReadoutPtr readout = Readout::of({&key, 1});
   Request request{lookup.node, 0};
   ask(*readout, {&request, 1}, Question::kGet, 1);
   return readout->item(0).has_value();

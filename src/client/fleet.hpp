@@ -10,6 +10,7 @@
 #include "memlease/client.hpp"
 #include "memlease/placement.hpp"
 #include "node.hpp"
+#include "part_sizer.hpp"
 #include "retrier.hpp"
 #include "ring.hpp"
 
@@ -24,6 +25,7 @@ class Fleet {
 
   const Config& config() const { return config_; }
   const Placement& placement() const { return placement_; }
+  PartSizer& part_sizer() { return part_sizer_; }
   void log(std::string_view message) const { logger_(message); }
 
   Node& node(std::size_t server) { return *nodes_[server]; }  // As the placement numbers them.
@@ -51,6 +53,7 @@ class Fleet {
   const ChannelSettings settings_;
   const Logger logger_;
   std::optional<Ring> marker_ring_;
+  PartSizer part_sizer_;
   Retrier retrier_;
   std::vector<std::unique_ptr<Node>> nodes_;  // The placement's, in order, then the markers'.
 };

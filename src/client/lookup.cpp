@@ -76,7 +76,7 @@ class Asker {
 
     for (const Request& request : asked) {
       Lookup& lookup = readout_.lookups[request.item];
-      lookup.reset();
+      lookup.has_value = false;
       lookup.node = request.node;
       lookup.state = wants_leases() && !leased ? State::kUnleased : State::kMiss;
     }
@@ -126,8 +126,8 @@ void look_up(Fleet& fleet, Readout& readout, Question question) {
   std::vector<Lookup>& lookups = readout.lookups;
   std::vector<Node*> failed;
   while (true) {
-    std::vector<Request> requests;
-    requests.reserve(lookups.size());
+    std::vector<Request>& requests = readout.requests;
+    requests.clear();
     for (std::size_t item = 0; item < lookups.size(); ++item) {
       if (lookups[item].state != State::kUnasked) continue;
       if (Node* node = fleet.reader(lookups[item].key, failed)) {

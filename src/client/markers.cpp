@@ -51,7 +51,8 @@ std::vector<Source> choose_sources(Fleet& fleet, std::span<const std::string_vie
     Node& node = fleet.marker_node(markers[i]);
     if (node.readable() && node.recovered_at() < horizon) requests.push_back({&node, i});
   }
-  const ReadoutPtr readout = Readout::of<std::string>(markers);
+  const ReadoutPtr readout =
+      Readout::of(std::vector<std::string_view>(markers.begin(), markers.end()));
   ask(*readout, requests, Question::kGet, config.client.window);
   for (std::size_t i = 0; i < keys.size(); ++i) {
     if (readout->lookups[i].state != Lookup::State::kMiss) sources[i] = Source::kPrimary;

@@ -51,19 +51,15 @@ void ReadoutRecycler::operator()(Readout* readout) const noexcept {
   delete readout;
 }
 
-template <typename Key>
-ReadoutPtr Readout::of(std::span<const Key> keys) {
+ReadoutPtr Readout::of(std::span<const std::string_view> keys) {
   ReadoutPtr readout = take_spare();
   readout->lookups.reserve(keys.size());
   for (const std::string_view key : keys) {
     check_key(key);
-    readout->lookups.push_back({.key = key});
+    readout->lookups.emplace_back().key = key;
   }
   return readout;
 }
-
-template ReadoutPtr Readout::of(std::span<const std::string>);
-template ReadoutPtr Readout::of(std::span<const std::string_view>);
 
 void Readout::own_keys() {
   for (const Lookup& lookup : lookups) key_bytes += lookup.key;

@@ -9,12 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include "exchange.hpp"
 #include "inbox.hpp"
 #include "memlease/item.hpp"
 
 namespace memlease::client {
-
-class Node;
 
 // One key of a read, and what is known of it so far.
 struct Lookup {
@@ -44,8 +43,7 @@ struct Lookup {
 struct Readout {
   // A readout with a lookup for each key, made from a spare one if there is any. It refers to the
   // keys. Throws std::invalid_argument for a bad one.
-  template <typename Key>
-  static ReadoutPtr of(std::span<const Key> keys);
+  static ReadoutPtr of(std::span<const std::string_view> keys);
 
   std::optional<ItemView> item(std::size_t index) const {
     const Lookup& lookup = lookups.at(index);
@@ -56,6 +54,7 @@ struct Readout {
   void own_keys();  // Makes the lookups refer to copies.
 
   std::vector<Lookup> lookups;
+  std::vector<Request> requests;  // Kept only for its memory.
   Inbox inbox;
   std::string key_bytes;
   std::string error;

@@ -1,16 +1,39 @@
 #include "text.hpp"
 
+#include <algorithm>
+#include <cstdint>
+#include <cstring>
 #include <stdexcept>
 
 #include "memlease/key.hpp"
 
 namespace memlease {
+namespace {
+
+// False only if no byte is a space or below one. It looks at eight at a time.
+bool may_have_blanks(std::string_view text) {
+  constexpr std::uint64_t kEachByte = 0x0101010101010101;
+  if (text.size() < sizeof kEachByte) return true;
+  const auto borrows_at = [text](std::size_t offset) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, text.data() + offset, sizeof word);
+    return (word - kEachByte * (' ' + 1)) & ~word;
+  };
+  const std::size_t last = text.size() - sizeof kEachByte;
+  std::uint64_t borrows = borrows_at(last);
+  for (std::size_t offset = 0; offset < last; offset += sizeof kEachByte) {
+    borrows |= borrows_at(offset);
+  }
+  return (borrows & kEachByte * 0x80) != 0;
+}
+
+}  // namespace
 
 bool is_valid_key(std::string_view key) {
   if (key.empty() || key.size() > kMaxKeyBytes) return false;
-  unsigned char forbidden = 0;  // No early exit, so that the loop is vectorized.
-  for (const char c : key) forbidden |= (c == ' ') | (c == '\r') | (c == '\n') | (c == '\0');
-  return forbidden == 0;
+  return !may_have_blanks(key) || std::ranges::none_of(key, [](char c) {
+    return c == ' ' || c == '\r' || c == '\n' || c == '\0';
+  });
 }
 
 void check_key(std::string_view key) {

@@ -1,7 +1,5 @@
 #include "updates.hpp"
 
-#include <functional>
-
 #include "exchange.hpp"
 #include "text.hpp"
 #include "writes.hpp"
@@ -11,10 +9,10 @@ namespace {
 
 // One change, in its three parts.
 struct Update {
-  std::function<void(Channel&)> write;
+  FunctionRef<void(Channel&)> write;
   // Sets the verdict for a reply that is particular to the command, or else returns false.
-  std::function<bool(std::string_view reply, Outcome&)> understand;
-  std::function<Report(const Node& home)> update_others;
+  FunctionRef<bool(std::string_view reply, Outcome&)> understand;
+  FunctionRef<Report(const Node& home)> update_others;
 };
 
 Outcome run(Fleet& fleet, std::string_view key, const Update& update) {
@@ -79,7 +77,7 @@ Outcome count_at_home(Fleet& fleet, std::string_view verb, std::string_view key,
     return number.has_value();
   };
   const auto write = [&](Channel& channel) { write_command(channel, verb, key, delta); };
-  return run(fleet, key, {std::cref(write), understand, remove_others(fleet, key)});
+  return run(fleet, key, {write, understand, remove_others(fleet, key)});
 }
 
 Outcome touch_at_home(Fleet& fleet, std::string_view key, Expiry expiry) {
@@ -93,7 +91,7 @@ Outcome touch_at_home(Fleet& fleet, std::string_view key, Expiry expiry) {
   const auto touch_others = [&](const Node& home) {
     return touch_everywhere(fleet, key, expiry, &home);
   };
-  return run(fleet, key, {write, understand, std::cref(touch_others)});
+  return run(fleet, key, {write, understand, touch_others});
 }
 
 }  // namespace memlease::client
