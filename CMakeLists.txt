@@ -5,7 +5,8 @@ project(memlease VERSION 0.1.0 LANGUAGES CXX
 # A project that embeds this one gets the client library alone.
 option(MEMLEASE_PROGRAMS "Build memleased and the memlease tool" ${PROJECT_IS_TOP_LEVEL})
 option(MEMLEASE_TESTS "Build the tests and the benchmarks" OFF)
-option(MEMLEASE_PHP "Build the PHP extension" OFF)
+option(MEMLEASE_PYTHON "Build the Python package" ${MEMLEASE_TESTS})
+option(MEMLEASE_PHP "Build the PHP extension" ${MEMLEASE_TESTS})
 option(MEMLEASE_FUZZERS "Build the libFuzzer targets (needs Clang)" OFF)
 option(MEMLEASE_WERROR "Treat warnings as errors" OFF)
 
@@ -39,6 +40,9 @@ if(MEMLEASE_TESTS)
   enable_testing()
 endif()
 
+if(MEMLEASE_PYTHON)
+  add_subdirectory(clients/python)
+endif()
 if(MEMLEASE_PHP)
   add_subdirectory(clients/php)
 endif()

@@ -1,6 +1,10 @@
 # What is shipped is a plain build, so a sanitized one has nothing to show here.
 if(CMAKE_BUILD_TYPE STREQUAL "Release")
-  foreach(subject manual package)
+  set(subjects manual package)
+  if(MEMLEASE_PYTHON)
+    list(APPEND subjects python)
+  endif()
+  foreach(subject IN LISTS subjects)
     add_test(NAME package.${subject}
       COMMAND /usr/bin/python3 -B -m pytest -q -p no:cacheprovider
               ${CMAKE_CURRENT_SOURCE_DIR}/test_${subject}.py)
