@@ -22,7 +22,7 @@ using Clock = std::chrono::steady_clock;
 
 constexpr int kRows = 1'000'000;
 constexpr int kSampleStep = 100;  // In a bulk update, one key in so many is cached.
-constexpr int kBulkUpdates = 4;
+constexpr int kBulkUpdates = 3;
 constexpr int kCommits = 10'000;
 constexpr auto kCommitInterval = 1ms;
 constexpr auto kPollInterval = 100us;
@@ -53,15 +53,19 @@ class Bench {
   // behind.
   void bulk_updates() {
     for (int id = kSampleStep; id <= kRows; id += kSampleStep) cache_.set(key(id), {"old"}, {});
-    const double deletes_before = deletes();
-    const double cpu_before = cpu_seconds();
+    const double deletes_before = deletes(servers_.front());
+    const double cpu_before = cpu_seconds(invalidator_.process().pid());
+    const std::optional<pid_t> sender = log_sender();
+    const double sender_before = sender ? cpu_seconds(*sender) : 0;
     const Clock::time_point start = Clock::now();
     for (int round = 0; round < kBulkUpdates; ++round) {
       database_->query("UPDATE app.users SET visits = visits + 1");
     }
     const Clock::time_point committed = Clock::now();
     constexpr double kChanges = double{kBulkUpdates} * kRows;
-    while (deletes() - deletes_before < kChanges) std::this_thread::sleep_for(50ms);
+    for (const testing::Daemon& server : servers_) {
+      while (deletes(server) - deletes_before < kChanges) std::this_thread::sleep_for(100ms);
+    }
     const Clock::duration behind = Clock::now() - committed;
     invalidator_.catch_up();
     for (int id = kSampleStep; id <= kRows; id += kSampleStep) {
@@ -71,7 +75,11 @@ class Bench {
         "bulk: {} updates of {} rows took {:.2f} s each; the last key went {:.2f} s after the last "
         "commit; {:.2f} us of CPU a row; peak memory {:.1f} MB\n",
         kBulkUpdates, kRows, seconds(committed - start) / kBulkUpdates, seconds(behind),
-        (cpu_seconds() - cpu_before) / kChanges * 1e6, peak_megabytes());
+        (cpu_seconds(invalidator_.process().pid()) - cpu_before) / kChanges * 1e6,
+        peak_megabytes());
+    if (!sender) return;
+    fmt::print("the database's own sender took {:.2f} us of CPU a row\n",
+               (cpu_seconds(*sender) - sender_before) / kChanges * 1e6);
   }
 
   // From the answer to a commit until a reader misses the key.
@@ -106,20 +114,20 @@ class Bench {
  private:
   static std::string key(int id) { return fmt::format("user:{}:card", id); }
 
-  // The fewest that any server has acknowledged.
-  double deletes() const {
-    double fewest = HUGE_VAL;
-    for (const testing::Daemon& server : servers_) {
-      fewest = std::min(fewest, invalidator_.metric(fmt::format("{}{{server=\"{}\"}}", counter_,
-                                                                server.address())));
-    }
-    return fewest;
+  double deletes(const testing::Daemon& server) const {
+    return invalidator_.metric(fmt::format("{}{{server=\"{}\"}}", counter_, server.address()));
   }
 
-  double cpu_seconds() {
+  // The process that decodes PostgreSQL's log.
+  std::optional<pid_t> log_sender() {
+    if (database_->product() != Product::kPostgres) return std::nullopt;
+    return std::stoi(database_->value("SELECT active_pid FROM pg_replication_slots"));
+  }
+
+  static double cpu_seconds(pid_t process) {
     clockid_t clock{};
     timespec time{};
-    clock_getcpuclockid(invalidator_.process().pid(), &clock);
+    clock_getcpuclockid(process, &clock);
     clock_gettime(clock, &time);
     return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
   }

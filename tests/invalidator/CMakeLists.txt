@@ -8,8 +8,8 @@ target_compile_definitions(invalidator_input_test PRIVATE
 
 # The cases of these programs share their databases, so CTest runs each as one test.
 add_executable(scenarios_test scenarios_test.cpp)
-add_executable(invalidator_test binlog_test.cpp changes_test.cpp fixture.cpp main.cpp
-               postgres_test.cpp random_test.cpp recovery_test.cpp)
+add_executable(invalidator_test binlog_test.cpp cascade_test.cpp changes_test.cpp fixture.cpp
+               flavors_test.cpp main.cpp postgres_test.cpp random_test.cpp recovery_test.cpp)
 foreach(program scenarios_test invalidator_test)
   target_link_libraries(${program} PRIVATE memlease_demo GTest::gmock)
   target_compile_options(${program} PRIVATE $<$<CONFIG:Release>:-O0>) # It only waits for servers.

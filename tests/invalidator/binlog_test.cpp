@@ -1,45 +1,14 @@
-// What is particular to the binary log: on both databases, and on MariaDB or MySQL alone.
+// What MariaDB and MySQL have in common.
 
 #include <fmt/core.h>
 
 #include <array>
-#include <future>
-#include <thread>
 
-#include "fixture.hpp"
+#include "binlog_fixture.hpp"
 #include "invalidator/text.hpp"
 
 namespace memlease::invalidator {
 namespace {
-
-class Binlog : public InvalidatorTest {
- protected:
-  // Runs a statement in a session of its own that has the given settings.
-  static void sql_with(const std::string& settings, const std::string& statement) {
-    const std::unique_ptr<Database> session = connect();
-    session->query("SET " + settings);
-    session->query(statement);
-  }
-
-  static void compress(bool on) {
-    sql(fmt::format(
-        "SET {} = {:d}",
-        is(Product::kMysql) ? "binlog_transaction_compression" : "GLOBAL log_bin_compress", on));
-  }
-
-  // Leaves the transaction prepared, and its connection closed.
-  static void prepare_xa(const std::string& xid, const std::string& change) {
-    const std::unique_ptr<Database> session = connect();
-    if (is(Product::kMariaDb)) session->query("SET pseudo_slave_mode = 1");  // It then lets go.
-    for (const std::string& step :
-         {"XA START " + xid, change, "XA END " + xid, "XA PREPARE " + xid}) {
-      session->query(step);
-    }
-  }
-};
-
-using MariaDb = Binlog;
-using Mysql = Binlog;
 
 struct Sample {
   std::string type;
@@ -279,96 +248,6 @@ TEST_F(Binlog, AnXaTransactionUnseenOrTooLargeClearsTheTable) {
   }
 }
 
-class BinlogCascade : public Binlog {
- protected:
-  static constexpr const char* kRules =
-      "rules = [{table = 'app.orders', keys = ['orders-of:{user_id}', 'order:{user_id}:{id}']},"
-      " {table = 'app.notes', keys = ['note:{id}']}]";
-
-  void SetUp() override {
-    Binlog::SetUp();
-    add_users(3);
-    sql("CREATE TABLE orders (id INT PRIMARY KEY, user_id INT)");
-    sql("CREATE TABLE parts (id INT PRIMARY KEY, order_id INT)");
-    sql("CREATE TABLE notes (id INT PRIMARY KEY, part_id INT)");
-    sql("INSERT INTO orders VALUES (10, 1), (20, 2)");
-    sql("INSERT INTO parts VALUES (100, 10)");
-    sql("INSERT INTO notes VALUES (1000, 100)");
-  }
-
-  static void link(const std::string& child, const std::string& parent,
-                   const std::string& actions) {
-    sql(fmt::format(
-        "ALTER TABLE {0} ADD CONSTRAINT {0}_key FOREIGN KEY ({1}_id) REFERENCES {1}s (id) {2}",
-        child, parent, actions));
-  }
-};
-
-TEST_F(BinlogCascade, DeletesWhatTheParentDeterminesAndClearsTheRest) {
-  link("orders", "user", "ON DELETE SET NULL ON UPDATE CASCADE");
-  link("parts", "order", "ON DELETE CASCADE");
-  link("notes", "part", "ON DELETE CASCADE");
-  start(kRules);
-  const Keys keys{"orders-of:1", "orders-of:2", "orders-of:9",
-                  "order:1:10",  "order:2:20",  "note:1000"};
-  EXPECT_EQ(left_after("UPDATE users SET visits = 1", keys), keys);
-  EXPECT_EQ(left_after("UPDATE users SET id = 9 WHERE id = 1", keys),
-            (Keys{"orders-of:2", "order:2:20", "note:1000"}));
-  EXPECT_EQ(left_after("DELETE FROM users WHERE id = 2", keys),
-            (Keys{"orders-of:1", "orders-of:9", "order:1:10", "note:1000"}));
-  EXPECT_EQ(left_after("DELETE FROM orders WHERE id = 10", keys),
-            (Keys{"orders-of:1", "orders-of:2", "order:1:10", "order:2:20"}));
-}
-
-TEST_F(BinlogCascade, IsFollowedAtAnyDepthWhenAddedLater) {
-  start(kRules);
-  link("notes", "part", "ON DELETE CASCADE");
-  link("parts", "order", "ON DELETE CASCADE");
-  link("orders", "user", "ON DELETE CASCADE");
-  EXPECT_EQ(
-      left_after("DELETE FROM users WHERE id = 1", {"orders-of:1", "orders-of:2", "note:1000"}),
-      Keys{"orders-of:2"});
-}
-
-TEST_F(BinlogCascade, IsCoveredIfItCameAndWentUnwatched) {
-  link("notes", "part", "ON DELETE CASCADE");
-  start(kRules);
-  invalidator_->process().kill();
-  cache({"note:1000", "orders-of:1"});
-  link("parts", "order", "ON DELETE CASCADE");
-  sql("DELETE FROM orders WHERE id = 10");
-  sql("ALTER TABLE parts DROP FOREIGN KEY parts_key");
-  invalidator_->launch();
-  EXPECT_EQ(survivors(), Keys{});
-}
-
-TEST_F(BinlogCascade, CoversATreeAndTextThatMatchesInAnotherCase) {
-  sql("CREATE TABLE tags (name VARCHAR(9) PRIMARY KEY, parent VARCHAR(9),"
-      " FOREIGN KEY (parent) REFERENCES tags (name) ON DELETE CASCADE)");
-  sql("INSERT INTO tags VALUES ('a', NULL), ('b', 'A'), ('c', 'b')");
-  start("rules = [{table = 'app.tags', keys = ['under:{parent}']}]");
-  EXPECT_EQ(left_after("DELETE FROM tags WHERE name = 'a'", {"under:A", "under:b", "other"}),
-            Keys{"other"});
-}
-
-TEST_F(BinlogCascade, ThatCannotBeSeenIsRefused) {
-  if (database().value("SHOW VARIABLES LIKE 'innodb_native_foreign_keys'") == "OFF") {
-    GTEST_SKIP() << "this server logs its cascades";
-  }
-  const std::string user = fmt::format("{}@'127.0.0.1'", demo::DatabaseServer::kLogReader);
-  sql("REVOKE REFERENCES ON *.* FROM " + user);
-  EXPECT_THAT(refusal(kRules), HasSubstr("cannot see the foreign keys of app.orders"));
-  link("orders", "user", "ON DELETE CASCADE");
-  sql("GRANT REFERENCES ON app.orders TO " + user);  // That shows the key, or its parent, in part.
-  EXPECT_THAT(refusal("rules = [{table = 'app.orders', keys = ['k']}]"),
-              HasSubstr("GRANT REFERENCES ON `app`.*"));
-  sql("REVOKE REFERENCES ON app.orders FROM " + user);
-  sql("GRANT REFERENCES ON app.* TO " + user);
-  start("rules = [{table = 'app.missing', keys = ['k']}, {table = 'app.orders', keys = ['k']}]");
-  sql("REVOKE REFERENCES ON app.* FROM " + user);
-  sql("GRANT REFERENCES ON *.* TO " + user);
-}
-
 TEST_F(Binlog, EverySettingThatIsWrongIsNamed) {
   restart_database({"--binlog-format=MIXED", "--binlog-row-image=MINIMAL", "--binlog-do-db=app",
                     "--binlog-ignore-db=other", "--binlog-row-metadata=MINIMAL"});
@@ -428,139 +307,6 @@ TEST_F(Binlog, APurgedLogClearsEveryMappedTable) {
   cache({"user:2", "user:3"});
   sql("INSERT INTO users (id) VALUES (2)");
   EXPECT_EQ(survivors(), (Keys{"user:3", "other"}));
-}
-
-TEST_F(MariaDb, NamesRulesThatCannotWork) {
-  sql("CREATE TABLE odd (weight FLOAT, token UUID)");
-  sql("CREATE TABLE versioned (id INT, s BIGINT UNSIGNED AS ROW START, e BIGINT UNSIGNED AS ROW "
-      "END,"
-      " PERIOD FOR SYSTEM_TIME (s, e)) WITH SYSTEM VERSIONING");
-  sql("SET GLOBAL mysql56_temporal_format = OFF");
-  sql("CREATE TABLE old (id INT, seen DATETIME(3))");
-  sql("SET GLOBAL mysql56_temporal_format = ON");
-  EXPECT_THAT(
-      refusal("rules = [{table = 'app.odd', keys = ['k{weight}', 'k{token}']},"
-              "{table = 'app.versioned', keys = ['k']}, {table = 'app.old', keys = ['k']}]"),
-      AllOf(HasSubstr("app.versioned is versioned by transaction id"),
-            HasSubstr("weight of app.odd is float"), HasSubstr("write {token:uuid}"),
-            HasSubstr("seen of app.old has an old format")));
-}
-
-TEST_F(MariaDb, ACascadeFromAVersionedTableIsFollowed) {
-  add_users(2);
-  sql("ALTER TABLE users ADD SYSTEM VERSIONING");
-  sql("CREATE TABLE orders (buyer INT REFERENCES users (id) ON DELETE CASCADE)");
-  sql("INSERT INTO orders VALUES (1), (2)");
-  start("rules = [{table = 'app.orders', keys = ['of:{buyer}']}]");
-  EXPECT_EQ(left_after("UPDATE users SET visits = 1", {"of:1"}), Keys{"of:1"});
-  EXPECT_EQ(left_after("DELETE FROM users WHERE id = 1", {"of:1", "of:2"}), Keys{"of:2"});
-  EXPECT_EQ(database().value("SELECT COUNT(*) FROM orders"), "1");
-}
-
-TEST_F(MariaDb, ResumesFromAStateFileOfTheFirstFormat) {
-  configure();
-  const Database::Row end = database().query("SHOW MASTER STATUS").at(0);
-  invalidator_->folder().write(
-      "state", fmt::format("memlease-invalidator-1\n\"{0}\" {1} 0\n\"{0}\" {1}\n", end[0], end[1]));
-  cache({"user:1", "user:2"});
-  add_users(1);
-  invalidator_->launch();
-  EXPECT_EQ(survivors(), Keys{"user:2"});
-}
-
-// The rotation moves the server's snapshot position past the waiting commit.
-TEST_F(MariaDb, ADeleteWaitsEvenIfItsHeldCommitRotatesTheLog) {
-  sql("ALTER TABLE users ADD padding TEXT");
-  start();
-  cache({"user:1"});
-  sql("SET GLOBAL max_binlog_size = 4096, GLOBAL rpl_semi_sync_master_wait_point = AFTER_SYNC,"
-      " GLOBAL rpl_semi_sync_master_timeout = 15000, GLOBAL rpl_semi_sync_master_enabled = ON");
-  auto commit = std::async(std::launch::async, [] {
-    connect()->query("INSERT INTO users (id, padding) VALUES (1, REPEAT('x', 5000))");
-  });
-  ASSERT_TRUE(eventually([this] { return metric("rows_total") > 0; }));
-  std::this_thread::sleep_for(300ms);
-  EXPECT_EQ(database().query("SELECT * FROM users").size(), 0);
-  EXPECT_EQ(held_by(east_), Keys{"user:1"});
-  sql("SET GLOBAL rpl_semi_sync_master_enabled = OFF");
-  commit.get();
-  EXPECT_EQ(survivors(), Keys{});
-  sql("SET GLOBAL max_binlog_size = DEFAULT");
-}
-
-// After a failover the saved position may well exist, but in another server's log.
-TEST_F(MariaDb, AnotherServersLogIsNotTakenForTheSame) {
-  sql("RESET MASTER");
-  start();
-  sql("INSERT INTO users (id) VALUES (1)");
-  invalidator_->catch_up();
-  invalidator_->process().kill();
-  cache({"user:2", "other"});
-  restart_database({"--server-id=1"});
-  sql("RESET MASTER");
-  sql("INSERT INTO users (id) VALUES (2)");
-  sql("INSERT INTO users (id) VALUES (3)");
-  invalidator_->launch();
-  EXPECT_EQ(survivors(), Keys{"other"});
-  EXPECT_THAT(invalidator_->log(), HasSubstr("another file of the same name"));
-}
-
-TEST_F(MariaDb, ALogThatIsResetUnderItIsAGap) {
-  sql("RESET MASTER");
-  start();
-  sql("INSERT INTO users (id) SELECT seq FROM seq_10_to_900");
-  invalidator_->catch_up();
-  for (const int rows : {1, 5000}) {  // The new log ends before the old position, then after it.
-    cache({"user:1", "other"});
-    sql("RESET MASTER");
-    sql(fmt::format("REPLACE INTO users (id, visits) SELECT seq, {0} FROM seq_1_to_{0}", rows));
-    EXPECT_EQ(survivors(), Keys{"other"}) << rows;
-  }
-  EXPECT_EQ(clearings("log_gap"), 3);
-}
-
-TEST_F(Mysql, NeedsGtids) {
-  restart_database({"--gtid-mode=OFF"});
-  EXPECT_THAT(refusal(), HasSubstr("gtid_mode is OFF, and must be ON"));
-}
-
-TEST_F(Mysql, ReadsPartialJsonUpdatesAndLargeCompressedTransactions) {
-  sql("ALTER TABLE users ADD doc JSON FIRST, ADD more JSON,"
-      " ADD INDEX ((CAST(more -> '$' AS UNSIGNED ARRAY)))");
-  add_users(30000);
-  sql("UPDATE users SET doc = JSON_OBJECT('a', 1, 'b', REPEAT('x', 100)), name = id");
-  start();
-  cache({"user:1", "name:1", "name:ann", "user:2", "user:30000", "user:30001"});
-  sql_with("binlog_row_value_options = PARTIAL_JSON",
-           "UPDATE users SET doc = JSON_SET(doc, '$.a', 2), name = 'ann' WHERE id = 1");
-  EXPECT_EQ(survivors(), (Keys{"user:2", "user:30000", "user:30001"}));
-  sql_with("binlog_row_value_options = PARTIAL_JSON, binlog_transaction_compression = ON",
-           "UPDATE users SET doc = JSON_SET(doc, '$.a', 3)");
-  EXPECT_EQ(survivors(), Keys{"user:30001"});
-}
-
-TEST_F(Mysql, ResumesAfterTaggedGtids) {
-  if (database().value("SELECT VERSION()") < "8.3") GTEST_SKIP() << "tags came with 8.3";
-  start();
-  cache({"user:1", "user:2"});
-  sql_with("gtid_next = 'AUTOMATIC:Batch_1'", "INSERT INTO users (id) VALUES (1)");
-  sql_with("gtid_next = 'ffeeddcc-bbaa-9988-7766-554433221100:far:9000000000'",
-           "INSERT INTO users (id) VALUES (3)");
-  EXPECT_EQ(survivors(), Keys{"user:2"});
-  invalidator_->process().kill();
-  cache({"user:1", "user:3"});
-  sql_with("gtid_next = 'AUTOMATIC:batch_1'", "INSERT INTO users (id) VALUES (2)");
-  invalidator_->launch();
-  EXPECT_EQ(survivors(), (Keys{"user:1", "user:3"}));
-}
-
-TEST_F(Mysql, ReadsPastVectors) {
-  if (database().value("SELECT VERSION()") < "9") GTEST_SKIP() << "vectors came with 9.0";
-  sql("ALTER TABLE users ADD place VECTOR(2) FIRST, ADD city VARCHAR(9) CHARSET latin1");
-  start("rules = [{table = 'app.users', keys = ['k:{name}:{city}']}]");
-  EXPECT_EQ(left_after("INSERT INTO users VALUES (TO_VECTOR('[1, 2]'), 1, '\u00e9', 0, '\u00e9')",
-                       {"k:\u00e9:\u00e9", "k:other"}),
-            Keys{"k:other"});
 }
 
 }  // namespace

@@ -17,9 +17,9 @@ constexpr auto kCatalogInterval = 400ms;
 constexpr auto kLongestWait = 50ms;
 
 // The server sends each row by itself, and to wake a reader costs it more than to decode one. So
-// after this many, the reader lets them gather.
+// after this many, the reader lets them gather, for less time than fills a Unix socket.
 constexpr std::size_t kBulkChanges = 200;
-constexpr auto kGatherTime = 2ms;
+constexpr auto kGatherTime = 400us;
 
 // The slot is invalidated; the slot or the publication is gone; a file of the log is gone.
 bool is_gap(const DatabaseError& error) {
