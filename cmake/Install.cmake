@@ -30,7 +30,7 @@ function(memlease_man_page program commands)
   install(FILES ${page} DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 endfunction()
 memlease_man_page(memleased "")
-memlease_man_page(memlease top,stats,keys,get,set,delete,invalidate)
+memlease_man_page(memlease top,stats,keys,get,set,delete,sweep,invalidate)
 
 install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/memlease)
 install(DIRECTORY docs TYPE DOC)

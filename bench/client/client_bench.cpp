@@ -69,6 +69,19 @@ void memlease_get(benchmark::State& state) {
   });
 }
 
+void memlease_read(benchmark::State& state) {
+  Client client = make_client();
+  std::vector<std::string_view> views;
+  measure(state, [&](Keys keys) {
+    views.assign(keys.begin(), keys.end());
+    const Items items = client.read(views);
+    std::size_t bytes = 0;
+    for (std::size_t i = 0; i < items.size(); ++i)
+      bytes += items[i].value_or(ItemView{}).value.size();
+    return bytes;
+  });
+}
+
 void memlease_get_or_fill(benchmark::State& state) {
   Client client = make_client();
   const auto no_row = [] { return Value(); };
@@ -127,6 +140,7 @@ void workloads(benchmark::internal::Benchmark* benchmark) {
 BENCHMARK(libmemcached_get)->Apply(workloads);
 BENCHMARK(libmemcached_peek)->Apply(workloads);
 BENCHMARK(memlease_get)->Apply(workloads);
+BENCHMARK(memlease_read)->Apply(workloads);
 BENCHMARK(memlease_get_or_fill)->Apply(workloads);
 
 }  // namespace

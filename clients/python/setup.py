@@ -8,5 +8,6 @@ from setuptools import setup
 ParallelCompile(max=8).install()
 setup(ext_modules=[Pybind11Extension(
     "memlease._native", sorted(glob("src/*.cpp") + glob("library/src/*.cpp")), cxx_std=20,
+    depends=glob("src/*.hpp") + glob("library/src/*.hpp") + glob("library/include/*/*.hpp"),
     include_dirs=["library/include"], libraries=["ssl", "crypto"],
     define_macros=[("NDEBUG", None)])])

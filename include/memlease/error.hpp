@@ -18,8 +18,7 @@ class ServerError : public std::runtime_error {
 };
 
 // Called by a thread that is waiting for a server: after a signal, and every 50 ms. To end the call
-// it throws anything but a ServerError. A write that is ended so is owed to its servers as a
-// delete.
+// it throws anything but a ServerError. A set or a delete that is ended so is owed as a delete.
 using InterruptCheck = std::function<void()>;
 
 }  // namespace memlease

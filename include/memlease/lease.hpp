@@ -64,6 +64,8 @@ class LeaseScope {
   // The miss that a set of this key must fill. With none, the set is a plain write.
   std::optional<Lease> take(std::string_view key);
 
+  bool empty() const;
+
   // Drops every lease, as the destructor does. Call it when the request ends.
   void end();
 

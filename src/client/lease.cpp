@@ -45,6 +45,11 @@ std::optional<Lease> LeaseScope::take(std::string_view key) {
   return std::move(leases_.extract(found).mapped());
 }
 
+bool LeaseScope::empty() const {
+  const std::lock_guard lock(mutex_);
+  return leases_.empty();
+}
+
 void LeaseScope::end() {
   decltype(leases_) ended;  // Destroyed after the lock is released, since that talks to servers.
   const std::lock_guard lock(mutex_);

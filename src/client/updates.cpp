@@ -31,16 +31,21 @@ Outcome run(Fleet& fleet, std::string_view key, const Update& update) {
     }
   };
   Request request{&home, 0};
-  for (const Failure& failure : exchange({&request, 1}, 1, write, read)) {
-    outcome = {{home.about(failure.reason)}, Verdict::kUnreachable};
-  }
-
-  // A change that went unanswered may still have been made.
-  const bool may_have_changed = outcome.done() || outcome.verdict == Verdict::kUnreachable;
-  if (may_have_changed && fleet.placement().has_several_places()) {
+  const auto update_others = [&] {
+    if (!fleet.placement().has_several_places()) return;
     Report others = update.update_others(home);
     if (outcome.ok()) outcome.error = std::move(others.error);
+  };
+  // A change that was interrupted, or that went unanswered, may still have been made.
+  try {
+    for (const Failure& failure : exchange({&request, 1}, 1, write, read)) {
+      outcome = {{home.about(failure.reason)}, Verdict::kUnreachable};
+    }
+  } catch (...) {
+    update_others();
+    throw;
   }
+  if (outcome.done() || outcome.verdict == Verdict::kUnreachable) update_others();
   return outcome;
 }
 

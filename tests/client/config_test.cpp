@@ -87,5 +87,35 @@ TEST(ConfigFile, AClientMustKnowItsCluster) {
   EXPECT_THAT(message_of<ConfigError>([&] { Client{config}; }), HasSubstr("which cluster"));
 }
 
+TEST(Config, ReadsThePlacementOrSaysWhatIsWrongWithIt) {
+  const TempFolder folder;
+  const auto load = [&folder](const std::string& top, const std::string& end = "") {
+    return Config::load(
+        folder.write("pools.toml", top + "\n[clusters.a]\nservers = ['a']\n" + end));
+  };
+  EXPECT_EQ(load("").placement, std::nullopt);
+  EXPECT_EQ(load("placement = 'PHP-Memcached'").placement, Scheme::kLibmemcached);
+  EXPECT_THAT(message_of<ConfigError>([&] { load("placement = 'modula'"); }),
+              HasSubstr("line 1: unknown placement"));
+  EXPECT_THAT(message_of<ConfigError>([&] { load("", "placement = 'ketama'"); }),
+              HasSubstr("goes at the top"));
+  EXPECT_THAT(message_of<ConfigError>([&] {
+                load("placement = 'pylibmc'", "also_invalidate = [{address = 'b', weight = 2}]");
+              }),
+              HasSubstr("only ketama"));
+}
+
+TEST(Keys, EveryForbiddenByteIsFoundInEveryPosition) {
+  for (std::size_t size = 1; size <= 25; ++size) {
+    for (std::size_t position = 0; position < size; ++position) {
+      for (int byte = 0; byte < 256; ++byte) {
+        std::string key(size, 'k');
+        key[position] = static_cast<char>(byte);
+        ASSERT_EQ(is_valid_key(key), byte != ' ' && byte != '\r' && byte != '\n' && byte != 0);
+      }
+    }
+  }
+}
+
 }  // namespace
 }  // namespace memlease::testing

@@ -41,7 +41,9 @@ TEST_P(AnyPool, ABatchKeepsFlagsOrderAndEverySize) {
   std::vector<std::string_view> asked(keys.begin(), keys.end());
   asked.emplace_back("missing");
   const Items items = client_.read(asked);
-  client_.get(keys);  // Must not disturb them.
+  for (int round = 0; round < 2; ++round) {  // The second comes in parts. Neither disturbs `items`.
+    EXPECT_TRUE(client_.get(keys) == std::vector<Value>(values.begin(), values.end()));
+  }
   for (std::uint32_t i = 0; i < keys.size(); ++i) {
     ASSERT_THAT(items[i].value(), FieldsAre(values[i], i, 0));
   }

@@ -63,6 +63,13 @@ TEST_F(Steps, AReaderThatMustNotBlockIsLeftPending) {
   EXPECT_EQ(reader.item().value().value, "row");
 }
 
+TEST_F(Steps, AReaderThatNeverWaitsLoadsWithNoLease) {
+  const Lease holder(client_, "k");
+  const Lease reader(client_, "k", Wait::kNever);
+  EXPECT_FALSE(reader.pending() || reader.is_hit() || reader.may_fill());
+  EXPECT_TRUE(holder.may_fill());
+}
+
 TEST_F(Steps, PollingEndsAfterTheLongestWait) {
   const Lease holder(client_, "k");
   config_.client.max_wait = 20ms;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <Python.h>  // First, as Python requires.
+
 #include <chrono>
 #include <memory>
 #include <optional>

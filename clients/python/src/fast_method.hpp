@@ -1,6 +1,8 @@
 // A shortcut past pybind11's dispatcher, which costs more than the library's own work on one key.
 #pragma once
 
+#include <Python.h>
+
 #include <exception>
 #include <utility>
 

@@ -200,6 +200,7 @@ void bind_leases(py::module_& module) {
            [](Scope& scope, py::handle key) {
              return scope.leases->wait_for(key_of(key)) != Wait::kYes;
            })
+      .def("__bool__", [](Scope& scope) { return !scope.leases->empty(); })
       .def("keep", &keep)
       .def("take", &take)
       .def("end", [](Scope& scope) { without_gil([&scope] { scope.leases->end(); }); });

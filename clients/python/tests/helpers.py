@@ -1,4 +1,6 @@
+import os
 import re
+import signal
 
 from tool_support import wait_for
 
@@ -12,6 +14,11 @@ def stat(server, name):
 
 def wait_for_waiters(server, count):
     wait_for(lambda: stat(server, "curr_lease_waiters") == count)
+
+
+def freeze(server):
+    server.process.send_signal(signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)
 
 
 def never(*_):

@@ -13,7 +13,7 @@ import pymemcache.serde
 import pytest
 
 import memlease
-from helpers import PATIENCE, stat
+from helpers import PATIENCE, freeze, stat
 from tool_support import wait_for
 
 VALUES = [b"", b"\0\r\nEND\r\n", "", "clé 🔑", 0, -7, 2**80, 1.5, None, [1, {"a": (2,)}],
@@ -144,7 +144,7 @@ def test_a_dead_server_is_logged_and_the_gutter_stands_in(start, tmp_path, caplo
 def test_children_share_no_connection_and_retry_for_themselves(server):
     client = memlease.Client([server.address], timeout=1)
     client.set_many({f"k{i}": i for i in range(4)})
-    server.process.send_signal(signal.SIGSTOP)
+    freeze(server)
     assert not client.invalidate("other")
     children = []
     for i in range(4):
@@ -161,6 +161,7 @@ def test_children_share_no_connection_and_retry_for_themselves(server):
 
 def test_exit_makes_a_last_try_and_survives_busy_daemon_threads(server, start):
     server.set(b"k")
+    freeze(server)
     subprocess.run([sys.executable, "-c", f"""if True:
         import memlease, os, signal, threading
         busy = memlease.Client([{start().address!r}])
@@ -170,7 +171,6 @@ def test_exit_makes_a_last_try_and_survives_busy_daemon_threads(server, start):
         for _ in range(4):
             threading.Thread(target=read, daemon=True).start()
         client = memlease.Client([{server.address!r}], timeout=2)
-        os.kill({server.process.pid}, signal.SIGSTOP)
         client.get("k")
         assert not client.invalidate("k")
         os.kill({server.process.pid}, signal.SIGCONT)"""], check=True)

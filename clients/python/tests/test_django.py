@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import itertools
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -128,8 +127,9 @@ def test_a_failure_gives_the_lease_back(site, server, how):
     assert READS[how]() == "old"
 
 
-@pytest.mark.parametrize("vary, middleware, how", itertools.product(
-    [{}, {"Vary": "Accept"}], [[], SITE_WIDE], ["known key", "asked key", "clear", "prefix"]))
+@pytest.mark.parametrize("vary", [{}, {"Vary": "Accept"}])
+@pytest.mark.parametrize("middleware", [[], SITE_WIDE])
+@pytest.mark.parametrize("how", ["known key", "asked key", "clear", "prefix"])
 def test_a_page_that_was_never_cached_is_not_stored_stale(site, vary, middleware, how):
     site.headers = vary
     with override_settings(MIDDLEWARE=middleware):
@@ -173,17 +173,41 @@ def test_head_is_cached_and_holds_up_no_get(site):
     assert [visit(), visit()] == ["old", "old"] and site.renderings == 2
 
 
+async def status_by_asgi(url):
+    messages, sent = asyncio.Queue(), asyncio.Queue()
+    messages.put_nowait({"type": "http.request"})
+    await ASGIHandler()({"type": "http", "method": "GET", "path": url}, messages.get, sent.put)
+    return sent.get_nowait()["status"]
+
+
 def test_a_request_by_asgi_gives_its_leases_back(site, server):
     async def serve():
-        messages = asyncio.Queue()
-        messages.put_nowait({"type": "http.request"})
-        sent = asyncio.Queue()
-        await ASGIHandler()({"type": "http", "method": "GET", "path": url}, messages.get, sent.put)
-        return sent.get_nowait()["status"], stat(server, "curr_leases")
+        return await status_by_asgi(url), stat(server, "curr_leases")
 
     site.meanwhile = lambda: 1 / 0
     for url in "/page", "/fragment":
         assert asyncio.run(serve()) == (500, 0)
+
+
+def test_requests_by_asgi_never_block_the_one_that_holds_the_lease(site):
+    async def serve():
+        return await asyncio.gather(*(status_by_asgi("/page") for _ in range(8)))
+
+    with override_settings(MIDDLEWARE=SITE_WIDE):
+        assert asyncio.run(serve()) == [200] * 8
+        site.meanwhile = never
+        assert asyncio.run(serve()) == [200] * 8
+
+
+def test_a_request_made_by_a_view_leaves_its_leases_alone(site):
+    def visit_and_write():
+        site.meanwhile = lambda: None
+        assert visit() == "old"
+        site.row = "new"
+        cache.clear()
+
+    site.meanwhile = visit_and_write
+    assert [visit(), visit()] == ["old", "new"]
 
 
 def test_other_readers_take_no_lease(site, server):

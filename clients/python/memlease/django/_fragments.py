@@ -15,7 +15,7 @@ def get_after_miss(client: Client, key: str, full_key: str) -> Any:
     held = current().fragments
     if client not in held:
         held[client] = Leases(client)
-    return held[client].get(full_key, may_go_unfilled=False)
+    return held[client].keep(held[client].read(full_key, may_go_unfilled=False))
 
 
 def fill(client: Client, full_key: str, value: Any, ttl: int) -> bool:

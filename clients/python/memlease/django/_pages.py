@@ -13,7 +13,7 @@ from typing import Any
 from django.utils.cache import get_cache_key
 
 from .._client import Client
-from .._native import ServerError
+from .._native import Miss, ServerError
 from ._request import MISSING, Leases, callers_locals, current, current_if_any
 
 PREFIX = "views.decorators.cache.cache_"
@@ -39,13 +39,15 @@ class _Rendering(Leases):
         self._list_was_deleted = False
 
     def get_list(self, full_key: str, name_plain_page: Callable[[], str]) -> Any:
-        found = self.get(full_key, may_go_unfilled=True)
-        if found is MISSING and self.may_fill_last:
+        found = self.read(full_key, may_go_unfilled=True)
+        may_fill = type(found) is Miss and found.may_fill
+        found = self.keep(found)
+        if may_fill:
             # A page that has outlived its list may have missed a delete, since whoever asks
             # get_cache_key() for its name is told that there is none.
             page = name_plain_page()
             for _ in range(_MOST_TRIES):
-                if self.get(page, may_go_unfilled=True) is MISSING:
+                if self.keep(self.read(page, may_go_unfilled=True)) is MISSING:
                     break
                 self._client.delete(page)
         return found
@@ -55,7 +57,7 @@ class _Rendering(Leases):
         if self._last_page not in (None, full_key) and (unused := self.take(str(self._last_page))):
             unused.give_back()
         self._last_page = full_key
-        return self.get(full_key, may_go_unfilled=True)
+        return self.keep(self.read(full_key, may_go_unfilled=True))
 
     def set_list(self, full_key: str, headers: Any, ttl: int) -> None:
         if miss := self.take(full_key):

@@ -1,6 +1,7 @@
 """The leases that the current request holds between a `get` and its `set`."""
 
 import sys
+import threading
 import weakref
 from contextvars import ContextVar
 from types import FrameType
@@ -16,30 +17,47 @@ MISSING: Any = object()
 _MOST_WRAPPERS = 12  # Frames that tracers and debug tools may put between Django and the back end.
 
 
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.leases: "weakref.WeakSet[Leases]" = weakref.WeakSet()
+
+
+_thread = _Thread()
+
+
 class Leases:
-    """Misses of one client's keys that are yet to be filled. Dropping it gives them back."""
+    """One request's misses that are yet to be filled. Dropping it gives them back."""
 
     def __init__(self, client: Client) -> None:
         self._client = client
+        self._request = weakref.ref(current())
         self._scope = LeaseScope(client)
         self.take = self._scope.take
         self.end = self._scope.end
-        self.may_fill_last = False
+        _thread.leases.add(self)
 
-    def get(self, key: str, may_go_unfilled: bool) -> Any:
-        """Returns the value, or else keeps the miss and returns MISSING."""
+    def read(self, key: str, may_go_unfilled: bool) -> Any:
+        """Returns the value, or else a Miss, which the caller must keep."""
         found = self._client._get_or_lease(key, may_go_unfilled)
-        if not self._scope.holds(key):
-            found = wait_for_turn(found)
+        return found if self._would_block_a_holder(key) else wait_for_turn(found)
+
+    def keep(self, found: Any) -> Any:
+        """Keeps a Miss and returns MISSING, or returns a value as it is."""
         if type(found) is not Miss:
             return found
-        self.may_fill_last = found.may_fill
         self._scope.keep(found)
         return MISSING
 
+    def _would_block_a_holder(self, key: str) -> bool:
+        """One thread may run several requests by turns, as under Django 3.2's ASGI handler."""
+        return self._scope.holds(key) or any(
+            other._scope and other._request() is not self._request() for other in _thread.leases)
+
 
 class Request:
-    def __init__(self) -> None:
+    def __init__(self, outer: "Request | None" = None) -> None:
+        self.outer = outer  # The request whose view has made this one.
+        self.has_ended = False
         self.fragments: dict[Client, Leases] = {}
         # By client and URL. Django's request object owns each, so even where no signal marks the
         # end, as when a script calls a view, its leases go back when that object does.
@@ -75,12 +93,14 @@ def callers_locals(module: str, function: str) -> dict[str, Any] | None:
 
 
 def _start(**_: Any) -> None:
-    _current.set(Request())
+    outer = _current.get()  # An ASGI server may hand on the context of one that has ended.
+    _current.set(Request(None if outer is None or outer.has_ended else outer))
 
 
 def _finish(**_: Any) -> None:
     if request := _current.get():
-        _current.set(None)
+        _current.set(request.outer)
+        request.has_ended = True
         for held in (*request.fragments.values(), *request.pages.values()):
             held.end()
 
