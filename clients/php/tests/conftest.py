@@ -1,0 +1,1 @@
+from tool.conftest import free_port, spawn, start  # noqa: F401
