@@ -39,7 +39,8 @@ void on_random_keys(benchmark::State& state, testing::Rig& rig, std::uint64_t fi
 
 Result execute(Executor& executor, Client& client, const Command& command) {
   Result result;
-  std::ignore = executor.execute({&command, 1}, client, result);
+  const auto reply = [&](const Result& answer) { result = answer; };
+  std::ignore = executor.execute({{&command, 1}, client, reply});
   return result;
 }
 
@@ -56,7 +57,7 @@ void store_evicting_insert(benchmark::State& state) {
 void lease_cycle(benchmark::State& state) {
   on_random_keys(state, full_rig(), 2 * kKeys, Op::kLeaseGet,
                  [](Executor& executor, Client& client, Command command) {
-                   command.cas = execute(executor, client, command).token;
+                   command.token = execute(executor, client, command).token;
                    command.op = Op::kPut;
                    command.mode = Mode::kFill;
                    execute(executor, client, command);

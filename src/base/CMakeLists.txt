@@ -1,8 +1,8 @@
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 
 memlease_layer(
-  SOURCES clock.cpp encoding.cpp log.cpp mapping.cpp output.cpp spin_lock.cpp
-  PUBLIC fmt::fmt Threads::Threads
+  SOURCES clock.cpp lock.cpp log.cpp mapping.cpp output.cpp
+  PUBLIC memlease_spelling fmt::fmt Threads::Threads
   PRIVATE OpenSSL::Crypto spdlog::spdlog)
 target_include_directories(memlease_base SYSTEM PUBLIC ${xxhash_INCLUDE_DIRS})
 target_compile_definitions(memlease_base PUBLIC MEMLEASE_VERSION="${PROJECT_VERSION}")

@@ -15,7 +15,7 @@ inline constexpr std::size_t kMaxDigits = 20;
 
 // GCC deletes a loop that does nothing but prefetch, unless it is given something that it must
 // keep.
-inline void prefetch(const void* place) {
+inline void prefetch_for_read(const void* place) {
   __builtin_prefetch(place);
   asm volatile("");
 }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
+#include <optional>
 
 namespace memlease {
 
@@ -12,6 +13,11 @@ using Duration = std::chrono::microseconds;
 // Time since the clock started. It never runs backwards, whatever the wall clock does.
 using Time = Duration;
 inline constexpr Time kNever = Time::max();
+
+// What work that may have to wait returns: nothing once it is done, and otherwise the time at which
+// to try it again, unless woken before.
+using Pause = std::optional<Time>;
+inline constexpr Pause kDone;
 
 class Clock {
  public:

@@ -25,4 +25,11 @@ void lower_to(std::atomic<T>& value, T bound) {
   }
 }
 
+template <typename T>
+void raise_to(std::atomic<T>& value, T bound) {
+  T seen = value.load();
+  while (bound > seen && !value.compare_exchange_weak(seen, bound)) {
+  }
+}
+
 }  // namespace memlease

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cassert>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -15,6 +16,10 @@ struct Extent {
   std::atomic<std::uint32_t>* pins;
 
   std::string_view bytes() const { return {data, size}; }
+  void unpin() const {
+    [[maybe_unused]] const std::uint32_t before = (*pins)--;
+    assert(before != 0);
+  }
 };
 
 // Keeps an extent's bytes in place. Make it under the item's lock, or from an extent that is
@@ -28,7 +33,7 @@ class Pin {
     return *this;
   }
   ~Pin() {
-    if (extent_.pins != nullptr) --*extent_.pins;
+    if (extent_.pins != nullptr) extent_.unpin();
   }
 
   const Extent& extent() const { return extent_; }

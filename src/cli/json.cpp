@@ -1,9 +1,8 @@
 #include "json.hpp"
 
-#include <openssl/evp.h>
-
 #include <nlohmann/json.hpp>
 
+#include "memlease/encoding.hpp"
 #include "output.hpp"
 
 namespace memlease::cli {
@@ -19,17 +18,9 @@ bool is_utf8(const std::string& text) {
   }
 }
 
-std::string base64(const std::string& bytes) {
-  std::string text((bytes.size() + 2) / 3 * 4 + 1, '\0');
-  text.resize(EVP_EncodeBlock(reinterpret_cast<unsigned char*>(text.data()),
-                              reinterpret_cast<const unsigned char*>(bytes.data()),
-                              static_cast<int>(bytes.size())));
-  return text;
-}
-
 Json convert(const JsonObject& object);
 
-Json convert(const std::string& text) { return is_utf8(text) ? text : base64(text); }
+Json convert(const std::string& text) { return is_utf8(text) ? text : to_base64(text); }
 
 Json convert(bool flag) { return flag; }
 

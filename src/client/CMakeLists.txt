@@ -1,7 +1,14 @@
 # Not a layer: it is installed, so it shows only include/memlease and needs no other folder of src/.
 find_package(tomlplusplus REQUIRED)
 
+# The daemon uses these too, without the rest.
+add_library(memlease_spelling OBJECT encoding.cpp host_and_port.cpp)
+set_target_properties(memlease_spelling PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_include_directories(memlease_spelling PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(memlease_spelling PRIVATE OpenSSL::Crypto)
+
 add_library(memlease_client STATIC
+  $<TARGET_OBJECTS:memlease_spelling>
   address.cpp
   backlog.cpp
   channel.cpp

@@ -4,6 +4,7 @@
 #include <cctype>
 
 #include "memlease/error.hpp"
+#include "memlease/host_and_port.hpp"
 #include "text.hpp"
 
 namespace memlease {
@@ -25,21 +26,14 @@ Address Address::parse(std::string_view text) {
   text = trim(text);
   if (text.starts_with('/')) return {.host = std::string(text), .port = 0};
 
-  std::string_view host = text.substr(0, text.find(':'));
-  std::string_view rest = text.substr(host.size());
-  if (const std::size_t close = text.find(']');
-      text.starts_with('[') && close != std::string_view::npos) {
-    host = text.substr(1, close - 1);
-    rest = text.substr(close + 1);
-  }
-
-  std::uint16_t port = rest.empty() ? kDefaultPort : 0;
-  if (rest.starts_with(':')) port = client::to_number<std::uint16_t>(rest.substr(1)).value_or(0);
-  if (port == 0 || host.empty() || !std::ranges::all_of(host, is_host_character)) {
+  // In a list of servers, a bare IPv6 address is too easily taken for one with a port.
+  const std::optional<HostAndPort> parsed = HostAndPort::parse(text);
+  if (!parsed || parsed->port == 0 || !std::ranges::all_of(parsed->host, is_host_character) ||
+      (parsed->host.find(':') != std::string::npos && !text.starts_with('['))) {
     throw ConfigError("bad address " + client::quote(text) +
                       ": write HOST, HOST:PORT, [IPV6]:PORT or /PATH, with a port of 1 to 65535");
   }
-  return {.host = std::string(host), .port = port};
+  return {.host = parsed->host, .port = parsed->port.value_or(kDefaultPort)};
 }
 
 std::string Address::to_string() const {

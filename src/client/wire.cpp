@@ -1,9 +1,8 @@
 #include "wire.hpp"
 
-#include <openssl/evp.h>
-
 #include <algorithm>
 
+#include "memlease/encoding.hpp"
 #include "memlease/key.hpp"
 #include "text.hpp"
 
@@ -14,11 +13,7 @@ constexpr std::size_t kMaxValueBytes = std::size_t{1} << 30;
 
 // Only a meta command, with the key in base64, can name a key that holds a space or a line's end.
 void write_meta_delete(Channel& channel, std::string_view key) {
-  std::array<unsigned char, (kMaxKeyBytes + 2) / 3 * 4 + 1> text;
-  assert(key.size() <= kMaxKeyBytes);
-  const int size = EVP_EncodeBlock(text.data(), reinterpret_cast<const unsigned char*>(key.data()),
-                                   static_cast<int>(key.size()));
-  channel.output().append("md ").append(text.begin(), text.begin() + size).append(" b\r\n");
+  channel.output().append("md ").append(to_base64(key)).append(" b\r\n");
 }
 
 // Removes " <number>" from the start of `rest`.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <cstdint>
 #include <string_view>
 
@@ -25,7 +26,6 @@ enum class Op : std::uint8_t {
   kPut,
   kDelete,
   kArithmetic,
-  // Those above have a key.
   kNoop,  // Runs nothing. Its reply is `Command::fault`, or the protocol's fixed answer.
   kVersion,
   kFlush,
@@ -74,7 +74,12 @@ struct Command {
   };
 
   bool has(std::uint32_t option) const { return (options & option) != 0; }
-  bool has_key() const { return op < Op::kNoop; }
+  bool is(std::same_as<Op> auto... ops) const { return ((op == ops) || ...); }
+  bool is_read() const { return is(Op::kGet, Op::kLeaseGet, Op::kLeaseWait); }
+  bool is_sasl() const { return is(Op::kSaslList, Op::kSaslStart, Op::kSaslStep); }
+  bool has_key() const {
+    return is_read() || is(Op::kInspect, Op::kPut, Op::kDelete, Op::kArithmetic);
+  }
   bool has_more_keys() const { return (options & (kInList | kEndsList)) == kInList; }
 
   Op op = Op::kNoop;
@@ -89,15 +94,19 @@ struct Command {
   std::uint32_t end = 0;  // Where this ends in the input.
   std::uint32_t body_size = 0;
   std::uint32_t flags = 0;
+  std::uint32_t wait_ms = 0;  // Of a lease-wait.
 
-  // Lifetimes as memcached spells them, with -1 for any negative one. See Lifetimes.
-  std::int64_t exptime = 0;  // For a delete without kTouch, the hold-off; for a flush, the delay.
+  // Times as memcached spells them: seconds from now, or a Unix time, with -1 for any negative one.
+  std::uint32_t hold_off = 0;
+  std::uint32_t flush_delay = 0;
+  std::int64_t exptime = 0;
   std::int64_t create_exptime = 0;
   std::int64_t recache_exptime = 0;
 
-  std::uint64_t cas = 0;  // For a fill, the lease token.
+  std::uint64_t cas = 0;
   std::uint64_t new_cas = 0;
-  std::uint64_t amount = 0;  // The delta of arithmetic, or the milliseconds of a lease-wait.
+  std::uint64_t token = 0;  // Of a fill.
+  std::uint64_t delta = 0;
   std::uint64_t initial = 0;
 };
 

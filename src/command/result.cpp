@@ -10,6 +10,10 @@ std::string_view error_text(Status status) {
       return "SERVER_ERROR object too large for cache";
     case Status::kNoMemory:
       return "SERVER_ERROR out of memory storing object";
+    case Status::kNoMemoryForStats:
+      return "SERVER_ERROR out of memory writing stats";
+    case Status::kHoldOffNotKept:
+      return "SERVER_ERROR hold-off not kept";
     case Status::kFlushForbidden:
       return "CLIENT_ERROR flush_all not allowed";
     case Status::kUnauthenticated:

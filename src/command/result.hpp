@@ -23,10 +23,11 @@ enum class Status : std::uint8_t {
   kNotStored,
   kLease,  // A miss that carries `Result::token`.
   kAuthContinue,
-  // Errors from here on.
   kNotNumeric,
   kTooLarge,
   kNoMemory,
+  kNoMemoryForStats,
+  kHoldOffNotKept,
   kFlushForbidden,
   kUnauthenticated,
   kAuthFailed,
@@ -49,7 +50,11 @@ enum class Status : std::uint8_t {
   kNotThisProtocol,  // Gets no reply.
 };
 
-inline bool is_error(Status status) { return status >= Status::kNotNumeric; }
+inline bool is_error(Status status) {
+  using enum Status;
+  return status != kOk && status != kNotFound && status != kExists && status != kNotStored &&
+         status != kLease && status != kAuthContinue;
+}
 
 // An error in memcached's words, without a line end.
 std::string_view error_text(Status status);

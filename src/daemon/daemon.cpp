@@ -113,7 +113,7 @@ void run_daemon(const Options& options) {
   SystemClock clock;
   Cache cache(options.cache, clock);
   memory_fit::require_headroom(options);
-  if (options.lock_memory) memory_fit::lock(options, cache.store.table().memory);
+  if (options.lock_memory) memory_fit::lock(cache.store);
   cache.prefix_stats.enable(options.detail_stats);
   cache.stat_features[StatInfo::kTls] = options.tls_enabled;
   cache.stat_features[StatInfo::kTlsSessionCache] =
@@ -132,7 +132,7 @@ void run_daemon(const Options& options) {
   if (!options.metrics.empty()) {
     metrics.emplace(options.metrics, [&] {
       if (!serving) throw std::runtime_error("still starting");
-      return render_metrics(cache.stats(), cache.store.table().geometry.segment_size());
+      return render_metrics(cache.stats(), cache.store.geometry().segment_size());
     });
   }
   const process::PidFile pid_file(options.pid_file);

@@ -254,13 +254,20 @@ class Flags {
     duration("--gutter-ttl", given_.gutter_ttl, 0.1, kSecond, "gutter_ttl", "That cap")
         ->needs("--gutter");
     app_.add_option(
-            "--auto-lease", cache.auto_lease_prefixes,
-            "Apply leases to plain reads and writes: of every key, or as --auto-lease=PREFIX")
+            "--auto-lease", cache.auto_lease_patterns,
+            "Apply leases to plain reads and writes: of every key, or as --auto-lease=PATTERN")
         ->type_name("")
         ->take_all()
         ->allow_extra_args(false)
         ->group(group_);
-    setting("auto_lease", [&cache] { return cache.auto_lease_prefixes.empty() ? "no" : "yes"; });
+    app_.add_option("--auto-lease-except", cache.auto_lease_exceptions,
+                    "Keep the keys that match this pattern out of --auto-lease")
+        ->type_name("PATTERN")
+        ->take_all()
+        ->allow_extra_args(false)
+        ->needs("--auto-lease")
+        ->group(group_);
+    setting("auto_lease", [&cache] { return cache.auto_lease_patterns.empty() ? "no" : "yes"; });
     duration("--auto-lease-wait", cache.auto_lease_wait, 0, std::chrono::milliseconds(1),
              "auto_lease_wait", "Longest that a plain read waits for a fill");
   }

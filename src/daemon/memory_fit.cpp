@@ -23,8 +23,8 @@ constexpr std::size_t kExtraShare = 20;
 constexpr std::size_t kExtraFixed = 16 * kMiB;
 constexpr std::size_t kPerConnection = 16 * kKiB;
 constexpr std::size_t kPerTlsConnection = 96 * kKiB;
-// Leases count against -m, but lie outside the cache's mapping.
-constexpr std::size_t kLeaseShare = 32;
+// Leases and hold-offs count against -m, but lie outside the cache's mapping.
+constexpr std::size_t kLeaseShare = 12;
 
 bool address_space_is_limited() {
   return soft_limit(RLIMIT_AS).has_value() || soft_limit(RLIMIT_DATA).has_value();
@@ -70,11 +70,11 @@ void check_container(const Options& options) {
   }
 }
 
-void lock(const Options& options, Mapping& cache_memory) {
+void lock(Store& store) {
   // A limit counts addresses that are merely reserved, and makes allocations past it fail. So
   // under one, only the cache itself is locked.
   if (!soft_limit(RLIMIT_MEMLOCK)) mlockall(MCL_CURRENT | MCL_FUTURE | MCL_ONFAULT);
-  if (!cache_memory.lock(options.cache.memory_limit)) {
+  if (!store.lock_memory()) {
     log::warning("-k: cannot lock memory: {}; ulimit -l must cover -m",
                  std::generic_category().message(errno));
   }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/mapping.hpp"
 #include "daemon/options.hpp"
+#include "store/store.hpp"
 
 // Fits the daemon to the limits that its surroundings put on memory.
 namespace memlease::memory_fit {
@@ -18,6 +18,6 @@ void require_headroom(const Options& options);
 void check_container(const Options& options);
 
 // For -k: locks each page as it is first touched. A failure is only logged.
-void lock(const Options& options, Mapping& cache_memory);
+void lock(Store& store);
 
 }  // namespace memlease::memory_fit

@@ -78,6 +78,13 @@ std::string render_metrics(Stats stats, std::size_t segment_size) {
       add_stat(page, kStats[row], stats.values[row]);
   }
   add_slab_class(page, stats, segment_size);
+  for (const Stats::Pattern& pattern : stats.patterns) {
+    const metrics::Label label{"pattern", pattern.name};
+    page.counter("memlease_auto_lease_misses_total", "Plain reads that missed, by pattern.",
+                 static_cast<double>(pattern.misses), {label});
+    page.counter("memlease_auto_lease_dropped_fills_total", "Fills that were not kept, by pattern.",
+                 static_cast<double>(pattern.dropped_fills), {label});
+  }
   add_histogram(page, "memlease_service_seconds",
                 "Time to run what one read from a connection brought.", stats.service_time);
   add_histogram(page, "memlease_lease_wait_seconds", "Time that requests were held for a fill.",

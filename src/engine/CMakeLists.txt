@@ -1,5 +1,5 @@
 memlease_layer(
-  SOURCES auto_lease.cpp cache.cpp executor.cpp hot_keys.cpp lease_commands.cpp prefix_stats.cpp
-          reads.cpp snapshot.cpp stats.cpp wait.cpp warm_reads.cpp warm_up.cpp
-          watchers.cpp writes.cpp
-  PUBLIC memlease_store)
+  SOURCES arithmetic.cpp cache.cpp delete.cpp executor.cpp get.cpp hot_keys.cpp leased_get.cpp
+          lower_tiers.cpp maintenance.cpp prefix_stats.cpp put.cpp snapshot.cpp stats.cpp
+          watchers.cpp workspace.cpp
+  PUBLIC memlease_leases memlease_store memlease_tiers)

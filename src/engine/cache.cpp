@@ -33,11 +33,37 @@ void add_store(const StoreTotals& totals, Stats& stats) {
   stats["reclaimed"] = totals.reclaimed;
   stats["expired_unfetched"] = totals.expired_unfetched;
   stats["compacted_bytes"] = totals.moved_bytes;
-  stats["lease_grants"] = totals.leases.grants;
-  stats["lease_voided"] = totals.leases.voided;
-  stats["lease_timeouts"] = totals.leases.timeouts;
-  stats["curr_leases"] = totals.leases.open;
-  stats["curr_lease_waiters"] = totals.waiters;
+}
+
+void add_leases(Cache& cache, Time now, Stats& stats) {
+  // More than a few are left to the background, so that this stays quick.
+  constexpr std::size_t kFew = 4096;
+  LeaseCounts counts = cache.leases.counts();
+  const Budget& hold_offs = cache.leases.commons().hold_offs;
+  if (const std::size_t known = counts.open + hold_offs.used(); known != 0 && known < kFew) {
+    for (std::size_t shard = 0; shard < cache.store.shard_count(); ++shard) {
+      cache.leases.settle(shard, now);
+    }
+    counts = cache.leases.counts();
+  }
+  stats["lease_grants"] = counts.grants;
+  stats["lease_voided"] = counts.voided;
+  stats["lease_timeouts"] = counts.timeouts;
+  stats["curr_leases"] = counts.open;
+  stats["curr_lease_waiters"] = counts.waiters;
+  stats["curr_hold_offs"] = hold_offs.used();
+  for (const AutoPatterns::Pattern& pattern : cache.auto_patterns.patterns()) {
+    stats.patterns.push_back({pattern.name(), pattern.misses, pattern.dropped_fills});
+  }
+}
+
+void add_warm_peer(const WarmPeer& peer, Stats& stats) {
+  stats["warm_active"] = peer.active() ? 1 : 0;
+  stats["warm_hits"] = peer.counts.hits.get();
+  stats["warm_misses"] = peer.counts.misses.get();
+  stats["warm_overtaken"] = peer.counts.overtaken.get();
+  stats["warm_errors"] = peer.counts.errors.get();
+  stats["warm_deletes"] = peer.counts.deletes.get();
 }
 
 }  // namespace
@@ -45,11 +71,17 @@ void add_store(const StoreTotals& totals, Stats& stats) {
 Cache::Cache(const CacheOptions& cache_options, Clock& cache_clock)
     : options(cache_options),
       clock(cache_clock),
+      prefixes(options.memory_limit, options.seed),
       store({.memory_limit = options.memory_limit,
              .writers = options.threads + 1,
              .may_evict = options.may_evict,
-             .leases = options.leases,
-             .seed = options.seed}),
+             .seed = options.seed},
+            prefixes),
+      leases({options.leases, options.memory_limit, store.shard_count(), options.seed}, prefixes,
+             store.heap()),
+      auto_patterns(options.auto_lease_patterns, options.auto_lease_exceptions),
+      warm_peer(store.heap()),
+      tiers(store.heap()),
       watchers(clock),
       prefix_stats(options.prefix_delimiter),
       thread_stats(options.threads + 1),
@@ -59,51 +91,69 @@ Cache::Cache(const CacheOptions& cache_options, Clock& cache_clock)
 }
 
 void Cache::flush_at(Time time, Time now) {
-  warm_up.end("the cache was flushed");
-  const std::lock_guard lock(flush_mutex_);
+  tiers.forget_prefix({});
+  const Locked lock(flush_mutex_);
   // Only a flush that comes by itself must hold other threads up: this one has its reply to do so.
-  if (time <= now || flush_at_.load() <= now) store.flush(now);
+  if (time <= now || flush_at_.load() <= now) empty(now);
   flush_at_ = time <= now ? kNever : time;
 }
 
 void Cache::flush(Time now) {
-  const std::lock_guard lock(flush_mutex_);
+  const Locked lock(flush_mutex_);
   if (now < flush_at_.load()) return;
-  store.flush(now);
+  empty(now);
   flush_at_ = kNever;
+}
+
+// The items go last, so that a fill or a fetch that slips in between is flushed.
+void Cache::empty(Time now) {
+  tiers.forget_prefix({});
+  leases.void_all(now);
+  store.flush(now);
+}
+
+bool Cache::delete_prefix(std::string_view prefix) {
+  tiers.forget_prefix(prefix);
+  return prefixes.add(prefix);
+}
+
+bool Cache::set_memory_limit(std::size_t limit) {
+  if (!store.set_memory_limit(limit)) return false;
+  leases.set_memory_limit(limit);
+  return true;
 }
 
 Stats Cache::stats() {
   const Time now = clock.now();
   flush_if_due(now);
-  // Larger lease tables are left to the background, so that this stays quick.
-  if (store.lease_commons().bytes < std::size_t{1} << 20) store.expire_leases(now);
 
   Stats sum;
   sum.features |= stat_features;
   for (const ThreadStats& thread : thread_stats) sum.add(thread);
   add_process(sum);
-  add_store(store.totals(), sum);
+  const StoreTotals totals = store.totals();
+  add_store(totals, sum);
+  add_leases(*this, now, sum);
+  add_warm_peer(warm_peer, sum);
   sum["uptime"] = static_cast<std::uint64_t>(whole_seconds(now));
   sum["time"] = static_cast<std::uint64_t>(whole_seconds(clock.unix_now()));
   sum["time_since_server_cert_refresh"] =
       static_cast<std::uint64_t>(whole_seconds(now - std::min(now, certificate_loaded.load())));
-  sum["oldest_segment_age"] = static_cast<std::uint64_t>(
-      whole_seconds(now - std::min(now, store.table().segments.oldest_opened())));
+  sum["oldest_segment_age"] =
+      static_cast<std::uint64_t>(whole_seconds(now - std::min(now, totals.oldest_opened)));
   sum["threads"] = options.threads;
   sum["connection_structures"] = sum["curr_connections"];
   sum["cmd_get"] = sum["get_hits"] + sum["get_misses"];
   sum["cmd_touch"] = sum["touch_hits"] + sum["touch_misses"];
   sum["limit_maxbytes"] = store.memory_limit();
   sum["gutter"] = options.gutter_ttl ? 1 : 0;
-  sum["warm_active"] = warm_up.active() ? 1 : 0;
   sum["log_watchers"] = watchers.count();
   sum["log_watcher_skipped"] = watchers.skipped();
   return sum;
 }
 
 Stats Cache::stats_since_reset() {
-  const std::lock_guard lock(reset_mutex_);
+  const Locked lock(reset_mutex_);
   Stats since = stats();
   since.subtract_counters(at_reset_);
   return since;
@@ -111,7 +161,7 @@ Stats Cache::stats_since_reset() {
 
 void Cache::reset_stats() {
   prefix_stats.clear();
-  const std::lock_guard lock(reset_mutex_);
+  const Locked lock(reset_mutex_);
   at_reset_ = stats();
 }
 

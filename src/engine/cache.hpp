@@ -1,15 +1,17 @@
 #pragma once
 
 #include <deque>
-#include <mutex>
 
 #include "engine/cache_options.hpp"
 #include "engine/hot_keys.hpp"
 #include "engine/prefix_stats.hpp"
 #include "engine/stats.hpp"
-#include "engine/warm_up.hpp"
 #include "engine/watchers.hpp"
+#include "leases/auto_patterns.hpp"
+#include "leases/leases.hpp"
 #include "store/store.hpp"
+#include "tiers/tiers.hpp"
+#include "tiers/warm_peer.hpp"
 
 namespace memlease {
 
@@ -30,6 +32,10 @@ class Cache {
       flush(now);
   }
 
+  // Takes effect at once. Fails if too many prefixes await their purge; try again soon.
+  [[nodiscard]] bool delete_prefix(std::string_view prefix);
+  bool set_memory_limit(std::size_t limit);
+
   // Since the start.
   Stats stats();
   // Since `stats reset`.
@@ -39,10 +45,15 @@ class Cache {
 
   const CacheOptions options;
   Clock& clock;
+  PrefixDeletes prefixes;
   Store store;
+  Leases leases;
+  AutoPatterns auto_patterns;
+  WarmPeer warm_peer;
+  Tiers tiers;
   Watchers watchers;
   PrefixStats prefix_stats;
-  WarmUp warm_up;
+  Budget size_counts{2};  // Of `stats sizes`, under way.
   std::deque<ThreadStats> thread_stats;
   std::deque<HotKeys> hot_keys;
   // Set before the threads start.
@@ -51,11 +62,12 @@ class Cache {
 
  private:
   void flush(Time now);
+  void empty(Time now) REQUIRES(flush_mutex_);
 
   std::atomic<Time> flush_at_ = kNever;
-  std::mutex flush_mutex_;
-  std::mutex reset_mutex_;
-  Stats at_reset_;
+  Mutex flush_mutex_;
+  Mutex reset_mutex_;
+  Stats at_reset_ GUARDED_BY(reset_mutex_);
 };
 
 }  // namespace memlease

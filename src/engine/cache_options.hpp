@@ -4,11 +4,17 @@
 #include <string>
 #include <vector>
 
-#include "store/lease_table.hpp"
+#include "leases/lease_rules.hpp"
 
 namespace memlease {
 
 struct CacheOptions {
+  // By memcached's count, which includes its own header.
+  bool too_large(std::size_t key_size, std::size_t value_size, std::uint32_t flags) const {
+    constexpr std::size_t kMemcachedOverhead = 59;
+    return key_size + value_size + kMemcachedOverhead + (flags != 0 ? 4 : 0) > max_item_size;
+  }
+
   std::size_t memory_limit = std::size_t{64} << 20;
   std::size_t max_item_size = std::size_t{1} << 20;
   std::size_t threads = 1;
@@ -19,7 +25,8 @@ struct CacheOptions {
   LeaseRules leases;
   Duration stale_for{};
   std::optional<Duration> gutter_ttl;
-  std::vector<std::string> auto_lease_prefixes;  // An empty prefix is every key.
+  std::vector<std::string> auto_lease_patterns;  // An empty one is every key.
+  std::vector<std::string> auto_lease_exceptions;
   Duration auto_lease_wait = std::chrono::milliseconds(200);
 
   bool flush_enabled = true;

@@ -2,35 +2,28 @@
 
 #include <memory>
 #include <optional>
-#include <string>
 #include <vector>
 
-#include "engine/recent_misses.hpp"
-#include "engine/wait.hpp"
-#include "engine/warm_up.hpp"
+#include "leases/auto_lease.hpp"
+#include "tiers/tiers.hpp"
 
 namespace memlease {
 
 // What the engine keeps for one connection. End it with Executor::disconnect().
 struct Client {
   struct Grant {
-    std::string key;
     std::uint64_t hash;
     std::uint64_t token;
   };
 
   // The connection has caught up with its input: what comes next is a new pipeline.
-  void end_pipeline() {
-    pipeline_deadline.reset();
-    pipeline_has_grant = false;
+  void end_pipeline() const {
+    if (auto_lease) auto_lease->end_pipeline();
   }
-
-  // Pauses for a while that grows with the time blocked, so that newcomers try more often.
-  void back_off(Time now) {
-    using std::chrono::milliseconds;
-    blocked_since = blocked_since.value_or(now);
-    paused_until =
-        now + std::clamp<Duration>((now - *blocked_since) / 8, milliseconds(1), milliseconds(100));
+  void note_replies_sent() {
+    constexpr std::size_t kKeptRoom = 64;
+    unsent_grants.clear();
+    if (unsent_grants.capacity() > kKeptRoom) unsent_grants.shrink_to_fit();
   }
 
   Waker& waker;
@@ -40,22 +33,17 @@ struct Client {
   // Whether a later request can come from the same reader.
   bool persistent = true;
 
-  // Set by a command that did not run. Try it again when woken, or at this time.
-  std::optional<Time> paused_until;
-  // Replies must be held until the warm peer has had this delete.
-  WarmUp::Ticket peer_ticket = 0;
   // Given back if the connection ends before they are sent.
   std::vector<Grant> unsent_grants;
-
   std::optional<Time> blocked_since;  // On memory.
+
   std::unique_ptr<Wait> wait;
   bool answering_wait_list = false;
-  std::unique_ptr<Wait> fetch;
-  std::size_t fetched_reads = 0;  // The next reads, that the warm peer has been asked for.
+  std::unique_ptr<AutoLease> auto_lease;  // Made at its first miss.
+  std::size_t bytes_behind_held_read = 0;
 
-  std::unique_ptr<RecentMisses> misses;
-  std::optional<Time> pipeline_deadline;
-  bool pipeline_has_grant = false;
+  TierWait tiers{waker};
+  std::size_t commands_fetched_for = 0;  // The next ones, whose keys the tiers have been asked for.
 };
 
 }  // namespace memlease

@@ -1,118 +1,69 @@
 #include "engine/executor.hpp"
 
+#include "engine/commands.hpp"
+#include "engine/lower_tiers.hpp"
+
 namespace memlease {
 
-Executor::Executor(Cache& cache, std::size_t thread)
-    : cache_(cache),
-      options_(cache.options),
-      store_(cache.store),
-      writer_(store_.writer(thread)),
-      stats_(cache.thread_stats[thread]),
-      hot_keys_(cache.hot_keys[thread]),
-      max_inline_value_(store_.table().geometry.max_inline_value),
-      auto_lease_(!options_.auto_lease_prefixes.empty()) {}
+Pause Executor::execute(const Request& request) {
+  Client& client = request.client;
+  if (plain_misses_ && client.commands_fetched_for == 0) [[likely]]
+    return run(request);
+  if (const Pause pause = lower_tiers::bring_in(work_, request)) return pause;
+  const Pause pause = run(request);
+  if (!pause && client.commands_fetched_for != 0) --client.commands_fetched_for;
+  return pause;
+}
 
-ShardLock Executor::execute(std::span<const Command> commands, Client& client, Result& result,
-                            Upload* upload) {
-  const Command& command = commands.front();
-  const bool is_read = command.op <= Op::kLeaseWait;
-  if (is_read && (cache_.warm_up.active() || client.fetch) && waits_for_peer(commands, client))
-      [[unlikely]] {
-    return {};
-  }
-
-  ShardLock held;
+Pause Executor::run(const Request& request) {
+  const Command& command = request.command();
   switch (command.op) {
     case Op::kGet:
-      held = get(command, client, result);
-      break;
+      // A touch or a test for existence is followed by no fill, and `mg N` is a lease of its own.
+      if (AutoPatterns& patterns = work_.cache.auto_patterns;
+          !patterns.empty() && request.client.persistent &&
+          !command.has(Command::kNoValue | Command::kCreate)) {
+        if (AutoPatterns::Pattern* pattern = patterns.find_for_read(command.key)) {
+          return commands::auto_leased_get(work_, request, *pattern);
+        }
+      }
+      return commands::get(work_, request);
     case Op::kLeaseGet:
-      held = lease_get(command, client, result, {});
-      break;
+      return commands::lease_get(work_, request);
     case Op::kLeaseWait:
-      held = lease_wait(commands, client, result);
-      break;
+      return commands::lease_wait(work_, request);
     case Op::kPut:
-      put(command, client, result, upload);
-      break;
+      return commands::put(work_, request);
     case Op::kDelete:
-      remove(command, client, result);
-      break;
+      return commands::remove(work_, request);
     case Op::kArithmetic:
-      arithmetic(command, client, result);
-      break;
+      return commands::arithmetic(work_, request);
     default:
-      inspect(command, result);
+      assert(command.op == Op::kInspect);
+      return commands::inspect(work_, request);
   }
-  if ((observed_ || client.fetched_reads != 0) && !client.paused_until) [[unlikely]] {
-    if (client.fetched_reads != 0) --client.fetched_reads;
-    observe(command, client, result);
-  }
-  return held;
 }
 
-void Executor::observe(const Command& command, const Client& client, const Result& result) {
-  if (cache_.prefix_stats.enabled()) cache_.prefix_stats.note(command, result);
-  cache_.watchers.note_command(command, result, client.id);
-}
-
-void Executor::flush(const Command& command, Result& result) {
-  stats_["cmd_flush"].add();
-  if (!options_.flush_enabled) {
-    result.status = Status::kFlushForbidden;
-    return;
-  }
-  cache_.flush_at(command.exptime > 0 ? expiry_for(command.exptime) : now_, now_);
+Status Executor::flush(const Command& command) {
+  work_.stats["cmd_flush"].add();
+  if (!work_.options.flush_enabled) return Status::kFlushForbidden;
+  const Time time = command.flush_delay != 0 ? work_.expiry_for(command.flush_delay) : work_.now;
+  work_.cache.flush_at(time, work_.now);
+  return Status::kOk;
 }
 
 void Executor::disconnect(Client& client) {
   begin();
   client.wait.reset();
-  client.fetch.reset();
-  for (const Client::Grant& grant : std::exchange(client.unsent_grants, {})) {
-    lock(grant.key, grant.hash).leases().close(grant.token);
+  for (const auto& [hash, token] : std::exchange(client.unsent_grants, {})) {
+    work_.cache.leases.table_for(hash).give_back(hash, token, false, work_.now);
   }
-  if (client.misses) release_auto_leases(client);
-  if (client.peer_ticket != 0) cache_.warm_up.forget(client.waker);
+  client.auto_lease.reset();
 }
 
-bool Executor::pause_for_memory(Room room, Client& client) {
-  constexpr Duration kPatience = std::chrono::seconds(2);
-  const Duration waited = now_ - client.blocked_since.value_or(now_);
-  if (room != Room::kBlocked || !client.persistent || waited >= kPatience) {
-    client.blocked_since.reset();
-    return false;
-  }
-  client.back_off(now_);
-  return true;
-}
-
-// For a write that builds on the old value, and so is no newer than it.
-Attributes Executor::kept_attributes(const Command& command, const Item& item) const {
-  Attributes attributes = new_attributes(command, item.expires());
-  attributes.flags = item.flags();
-  attributes.cap = item.cap();
-  if (item.kind() == ItemKind::kInvalid) {
-    attributes.kind = ItemKind::kInvalid;
-    attributes.refresh_taken = item.refresh_taken();
-  }
-  return attributes;
-}
-
-void Executor::restore(const Command& command, Attributes attributes, bool was_read,
-                       Upload* upload) {
-  attributes.cap = new_attributes(command, kNever).cap;
-  if (attributes.cap != kNever) attributes.cap = std::min(attributes.cap, attributes.expires);
-  with_content(command, upload, [&](KeyHandle& key, const Content& content) {
-    if (!key.store(attributes, content)) return Attempt::kNeedsRoom;
-    if (was_read) key.note_read();
-    return Attempt::kDone;
-  });
-}
-
-void Executor::restore_hold_off(std::string_view key_text, Time until) {
-  if (key_text.empty()) return store_.hold_off_all(until);
-  lock(key_text, store_.table().hash(key_text)).leases().hold_off(until);
+bool Executor::arrive(std::string_view key, const std::optional<Fetched>& fetched) {
+  begin();
+  return lower_tiers::arrive(work_, key, fetched);
 }
 
 }  // namespace memlease

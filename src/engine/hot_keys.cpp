@@ -20,14 +20,14 @@ std::uint32_t HotKeys::take_sample(Sampler& sampler) {
 
 void HotKeys::sample_read(std::string_view key, std::uint64_t hash, std::size_t bytes, Time now) {
   const std::uint64_t weight = reads_.countdown == 0 ? take_sample(reads_) : 0;
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   count(kReads, key, hash, weight, now);
   count(kBytes, key, hash, bytes >= kAlwaysSampledBytes ? bytes : bytes * weight, now);
 }
 
 void HotKeys::note_contention(std::string_view key, std::uint64_t hash, Time now) {
   if (--contention_.countdown != 0) return;
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   count(kContention, key, hash, take_sample(contention_), now);
 }
 
@@ -60,7 +60,7 @@ void HotKeys::count(List list, std::string_view key, std::uint64_t hash, std::ui
 void HotKeys::add_to(Rates& rates, Time now) const {
   const std::int64_t first_period = std::max<std::int64_t>(now / kPeriod - 1, 0);
   const double seconds = std::max(fractional_seconds(now - first_period * kPeriod), 1.0);
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   for (const auto& window : windows_) {
     if (!window || window->period < first_period) continue;
     for (std::size_t list = 0; list < kListCount; ++list) {

@@ -3,12 +3,12 @@
 #include <array>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <random>
 #include <string>
 #include <string_view>
 
 #include "base/clock.hpp"
+#include "base/lock.hpp"
 #include "command/result.hpp"
 
 namespace memlease {
@@ -55,13 +55,14 @@ class alignas(64) HotKeys {
 
   void sample_read(std::string_view key, std::uint64_t hash, std::size_t bytes, Time now);
   std::uint32_t take_sample(Sampler& sampler);
-  void count(List list, std::string_view key, std::uint64_t hash, std::uint64_t amount, Time now);
+  void count(List list, std::string_view key, std::uint64_t hash, std::uint64_t amount, Time now)
+      REQUIRES(mutex_);
 
   Sampler reads_;
   Sampler contention_;
   std::minstd_rand random_;
-  mutable std::mutex mutex_;
-  std::array<std::unique_ptr<Window>, 2> windows_;
+  mutable Mutex mutex_;
+  std::array<std::unique_ptr<Window>, 2> windows_ GUARDED_BY(mutex_);
 };
 
 }  // namespace memlease

@@ -16,8 +16,12 @@ class Prefetcher {
  public:
   explicit Prefetcher(Store& store) : store_(store) {}
 
+  std::size_t heap_bytes() const { return keys_.capacity() * sizeof(Key); }
   void clear() {
+    constexpr std::size_t kKeptRoom = 2048;
     keys_.clear();
+    if (keys_.capacity() > kKeptRoom) [[unlikely]]
+      keys_.shrink_to_fit();
     buckets_done_ = items_done_ = 0;
   }
 
@@ -25,7 +29,7 @@ class Prefetcher {
   [[gnu::flatten]] std::size_t add(std::span<Command> commands) {
     const std::size_t first = keys_.size();
     for (Command& command : commands) {
-      if (command.has_key()) command.hash = store_.table().hash(command.key);
+      if (command.has_key()) command.hash = store_.hash(command.key);
       keys_.emplace_back(command.hash);
       if (keys_.size() <= kLead + kBurst) fetch_next_buckets();
     }

@@ -13,7 +13,7 @@ void PrefixStats::note(const Command& command, const Result& result) {
     return;
   }
   const std::string_view prefix = command.key.substr(0, end);
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   auto found = counts_.find(prefix);
   if (found == counts_.end()) {
     if (counts_.size() == kMaxPrefixes) return;
@@ -31,13 +31,13 @@ void PrefixStats::note(const Command& command, const Result& result) {
 }
 
 void PrefixStats::clear() {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   counts_.clear();
 }
 
 std::string PrefixStats::dump() const {
   std::string text;
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   for (const auto& [prefix, counts] : counts_) {
     text += fmt::format("PREFIX {} get {} hit {} set {} del {}\r\n", as_word(prefix), counts.gets,
                         counts.hits, counts.sets, counts.deletes);

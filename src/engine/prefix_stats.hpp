@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <map>
-#include <mutex>
 #include <string>
 
+#include "base/lock.hpp"
 #include "command/command.hpp"
 
 namespace memlease {
@@ -34,8 +34,8 @@ class PrefixStats {
 
   const char delimiter_;
   std::atomic<bool> enabled_ = false;
-  mutable std::mutex mutex_;
-  std::map<std::string, Counts, std::less<>> counts_;
+  mutable Mutex mutex_;
+  std::map<std::string, Counts, std::less<>> counts_ GUARDED_BY(mutex_);
 };
 
 }  // namespace memlease

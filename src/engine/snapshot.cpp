@@ -5,6 +5,7 @@
 #include <boost/endian/arithmetic.hpp>
 
 #include "base/buffer.hpp"
+#include "base/log.hpp"
 #include "engine/prefetcher.hpp"
 
 namespace memlease::snapshot {
@@ -14,7 +15,7 @@ using U32 = boost::endian::little_uint32_t;
 using U64 = boost::endian::little_uint64_t;
 using I64 = boost::endian::little_int64_t;
 
-constexpr std::uint32_t kVersion = 1;
+constexpr std::uint32_t kVersion = 2;
 constexpr std::size_t kBlockTarget = 256 * 1024;
 constexpr std::size_t kMaxBlock = 1024 * 1024;
 constexpr std::int64_t kForEver = -1;
@@ -34,7 +35,14 @@ struct Summary {
   U64 item_bytes;
 };
 
-enum Type : std::uint8_t { kItem = 1, kLargeItem = 2, kPiece = 3, kHoldOff = 4, kEnd = 5 };
+enum Type : std::uint8_t {
+  kItem = 1,
+  kLargeItem = 2,
+  kPiece = 3,
+  kHoldOff = 4,
+  kEnd = 5,
+  kHashedHoldOff = 6
+};
 enum Mark : std::uint8_t { kWasRead = 1, kRefreshTaken = 2 };
 
 // Followed by the key and, for an item or a piece, by `size` bytes.
@@ -83,6 +91,7 @@ class Loader {
     while (!ended_) {
       for (std::string_view block = read_block(); !block.empty();) restore_some(block);
     }
+    if (lost_hold_offs_) log::warning("the saved cache has hold-offs that could not be kept");
     return items_;
   }
 
@@ -124,9 +133,9 @@ class Loader {
   void read_summary(Duration max_age) {
     const auto magic = read<std::array<char, kMagic.size()>>();
     if (std::string_view(magic.data(), magic.size()) != kMagic) throw Rejected("it is not ours");
-    if (const std::uint32_t version = read<U32>(); version != kVersion) {
-      throw Rejected(
-          fmt::format("its format version is {}, and this release reads {}", version, kVersion));
+    if (const std::uint32_t version = read<U32>(); version == 0 || version > kVersion) {
+      throw Rejected(fmt::format("its format version is {}, and this release reads up to {}",
+                                 version, kVersion));
     }
     std::string_view block = read_block();
     const auto summary = memlease::load<Summary>(take(block, sizeof(Summary)).data());
@@ -144,8 +153,9 @@ class Loader {
     if (summary.highest_cas >> 62 != 0) throw Rejected("it is damaged: its CAS is out of range");
     saved_at_ = executor_.now() - age;
     const Time flush_at = time_after(summary.flush_in);
-    if (flush_at <= executor_.now()) throw Rejected("a delayed flush_all has emptied it since");
+    flushed_ = flush_at <= executor_.now();
     cache.store.succeed(summary.hash_seed, summary.highest_cas);
+    if (flushed_) return;
     cache.store.expect(summary.items, summary.item_bytes, executor_.writer(), executor_.now());
     if (flush_at != kNever) cache.flush_at(flush_at, executor_.now());
   }
@@ -178,7 +188,7 @@ class Loader {
         command.key.size() > kMaxKeySize) {
       throw Rejected("it is damaged: a record is out of place");
     }
-    items_ += is_item ? 1 : 0;
+    items_ += is_item && !flushed_ ? 1 : 0;
     switch (header.type) {
       case kItem:
         if (wanted(header)) store(header, command, nullptr);
@@ -188,8 +198,12 @@ class Loader {
       case kPiece:
         return add_piece(command.value);
       case kHoldOff:
-        return executor_.restore_hold_off(command.key,
-                                          time_after(std::max<std::int64_t>(header.lifetime, 0)));
+        // With no key, it stands for hold-offs whose keys were lost. It must not refuse all others.
+        lost_hold_offs_ = lost_hold_offs_ || command.key.empty();
+        if (!command.key.empty()) hold_off(command.hash, header);
+        return;
+      case kHashedHoldOff:
+        return hold_off(header.cas, header);
       case kEnd:
         ended_ = true;
         return;
@@ -198,19 +212,32 @@ class Loader {
     }
   }
 
+  void hold_off(std::uint64_t hash, const RecordHeader& header) {
+    const Time until = time_after(std::max<std::int64_t>(header.lifetime, 0));
+    if (until <= executor_.now()) return;
+    LeaseTable& table = executor_.cache().leases.table_for(hash);
+    if (!table.restore_hold_off(hash, until, executor_.now())) lost_hold_offs_ = true;
+  }
+
   bool wanted(const RecordHeader& header) const {
-    return time_after(header.lifetime) > executor_.now() &&
-           !executor_.too_large(header.key_size, header.size, header.flags);
+    return !flushed_ && time_after(header.lifetime) > executor_.now() &&
+           !executor_.cache().options.too_large(header.key_size, header.size, header.flags);
   }
 
   void store(const RecordHeader& header, const Command& command, Upload* upload) {
-    executor_.restore(command,
-                      {.flags = header.flags,
-                       .expires = time_after(header.lifetime),
-                       .cas = header.cas,
-                       .kind = static_cast<ItemKind>(header.kind),
-                       .refresh_taken = (header.marks & kRefreshTaken) != 0},
-                      (header.marks & kWasRead) != 0, upload);
+    Workspace& work = executor_.workspace();
+    Attributes attributes = work.new_attributes(command, time_after(header.lifetime));
+    attributes.flags = header.flags;
+    attributes.cas = header.cas;
+    attributes.kind = static_cast<ItemKind>(header.kind);
+    attributes.refresh_taken = (header.marks & kRefreshTaken) != 0;
+    if (attributes.cap != kNever) attributes.cap = std::min(attributes.cap, attributes.expires);
+    // If there is no room, it is left out.
+    work.with_content(command, upload, [&](KeyHandle& key, const Content& content) {
+      if (!key.store(attributes, content)) return Attempt::kNeedsRoom;
+      if ((header.marks & kWasRead) != 0) key.note_read();
+      return Attempt::kFinished;
+    });
   }
 
   void begin_large(const RecordHeader& header, const Command& command) {
@@ -228,8 +255,7 @@ class Loader {
     large_missing_ -= piece.size();
     if (large_ && large_->write(piece, executor_.now()) != Room::kMade) large_.reset();
     if (!large_ || large_missing_ != 0) return;
-    const Command command{.key = large_key_,
-                          .hash = executor_.cache().store.table().hash(large_key_)};
+    const Command command{.key = large_key_, .hash = executor_.cache().store.hash(large_key_)};
     store(large_header_, command, &*large_);
     large_.reset();
   }
@@ -241,7 +267,9 @@ class Loader {
   std::uint64_t blocks_ = 0;
   Time saved_at_{};
   std::uint64_t items_ = 0;
+  bool flushed_ = false;  // A delayed flush_all has come since. The hold-offs outlast it.
   bool ended_ = false;
+  bool lost_hold_offs_ = false;
   std::vector<Command> commands_;
   std::vector<RecordHeader> headers_;
 
@@ -265,15 +293,12 @@ std::uint64_t save(Executor& executor, const Sink& sink) {
   sink({reinterpret_cast<const char*>(&version), sizeof version});
   BlockWriter writer(sink);
   const StoreTotals totals = cache.store.totals();
-  writer.add(Summary{saved_at.count(), lifetime(cache.pending_flush()), cache.store.table().seed,
+  writer.add(Summary{saved_at.count(), lifetime(cache.pending_flush()), cache.store.hash_seed(),
                      cache.store.highest_cas(), totals.items, totals.bytes});
   writer.end_block();
 
-  cache.store.visit_hold_offs(now, [&](std::string_view key, Time until) {
-    writer.add(RecordHeader{.type = kHoldOff,
-                            .key_size = static_cast<std::uint8_t>(key.size()),
-                            .lifetime = lifetime(until)},
-               key);
+  cache.leases.visit_hold_offs(now, [&](std::uint64_t hash, Time until) {
+    writer.add(RecordHeader{.type = kHashedHoldOff, .cas = hash, .lifetime = lifetime(until)});
   });
   std::uint64_t items = 0;
   cache.store.drain(now, [&](const Item& item, std::uint64_t cas) {

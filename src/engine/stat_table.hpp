@@ -102,6 +102,8 @@ inline constexpr auto kStats = std::to_array<StatInfo>({
   {"lease_timeouts", StatInfo::kCounter, "memlease_lease_timeouts_total", "Leases that never came back."},
   {"curr_leases", StatInfo::kGauge, "memlease_current_leases", "Open leases."},
   {"curr_lease_waiters", StatInfo::kGauge, "memlease_current_lease_waiters", "Keys that held requests are waiting for."},
+  {"curr_hold_offs", StatInfo::kGauge, "memlease_current_hold_offs", "Keys that are held off."},
+  {"hold_offs_refused", StatInfo::kCounter, "memlease_hold_offs_refused_total", "Deletes whose hold-off was not kept, because there were too many."},
   {"gutter", StatInfo::kGauge, "memlease_gutter", "1 if role is gutter."},
 
   {"warm_active", StatInfo::kGauge, "memlease_warm_active", "1 until the warm-up ends.", StatInfo::kWarmUp},

@@ -27,6 +27,10 @@ void Stats::subtract_counters(const Stats& earlier) {
   for (std::size_t row = 0; row < values.size(); ++row) {
     if (kStats[row].kind == StatInfo::kCounter) values[row] -= earlier.values[row];
   }
+  for (std::size_t i = 0; i < earlier.patterns.size(); ++i) {
+    patterns[i].misses -= earlier.patterns[i].misses;
+    patterns[i].dropped_fills -= earlier.patterns[i].dropped_fills;
+  }
 }
 
 Report Stats::report() const {
@@ -39,6 +43,12 @@ Report Stats::report() const {
                            ? fmt::format("{:.6f}", fractional_seconds(Duration(values[row])))
                            : std::to_string(values[row]));
     if (row == Stat("time").row) lines.emplace_back("version", kMemcachedVersion);
+  }
+  for (std::size_t i = 0; i < patterns.size(); ++i) {
+    const std::string name = fmt::format("auto_lease_{}_", i + 1);
+    lines.emplace_back(name + "pattern", patterns[i].name);
+    lines.emplace_back(name + "misses", std::to_string(patterns[i].misses));
+    lines.emplace_back(name + "dropped_fills", std::to_string(patterns[i].dropped_fills));
   }
   lines.emplace_back("role", (*this)["gutter"] != 0 ? "gutter" : "cache");
   lines.emplace_back("memlease_version", MEMLEASE_VERSION);

@@ -41,6 +41,13 @@ struct alignas(64) ThreadStats {
 
 // The whole server's stats at one moment.
 struct Stats {
+  // One pattern of --auto-lease.
+  struct Pattern {
+    std::string name;
+    std::uint64_t misses;
+    std::uint64_t dropped_fills;
+  };
+
   std::uint64_t& operator[](Stat stat) { return values[stat.row]; }
   std::uint64_t operator[](Stat stat) const { return values[stat.row]; }
   bool reports(const StatInfo& info) const { return features[info.feature]; }
@@ -53,6 +60,7 @@ struct Stats {
 
   std::array<std::uint64_t, kStats.size()> values{};
   std::bitset<8> features = 1U << StatInfo::kAlways;
+  std::vector<Pattern> patterns;
   Histogram::Totals service_time;
   Histogram::Totals lease_wait;
 };

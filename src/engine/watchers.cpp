@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 #include "base/encoding.hpp"
 
 namespace memlease {
@@ -29,29 +27,41 @@ std::string_view store_status(Status status) {
 }
 
 std::string_view write_name(const Command& command) {
-  constexpr std::array kNames{"set",     "add",       "replace", "append",
-                              "prepend", "lease-set", "incr",    "decr"};
-  const bool is_cas = command.mode == Mode::kSet && command.has(Command::kCompare);
-  return is_cas ? "cas" : kNames[static_cast<std::size_t>(command.mode)];
+  switch (command.mode) {
+    case Mode::kSet:
+      return command.has(Command::kCompare) ? "cas" : "set";
+    case Mode::kAdd:
+      return "add";
+    case Mode::kReplace:
+      return "replace";
+    case Mode::kAppend:
+      return "append";
+    case Mode::kPrepend:
+      return "prepend";
+    case Mode::kFill:
+      return "lease-set";
+    default:
+      return command.mode == Mode::kIncrement ? "incr" : "decr";
+  }
 }
 
 }  // namespace
 
 Watchers::Subscription::Subscription(Watchers& watchers, unsigned topics, Waker& waker)
     : watchers_(watchers), topics_(topics), waker_(waker) {
-  const std::lock_guard lock(watchers_.mutex_);
+  const Locked lock(watchers_.mutex_);
   watchers_.subscriptions_.push_back(this);
   watchers_.update_topics();
 }
 
 Watchers::Subscription::~Subscription() {
-  const std::lock_guard lock(watchers_.mutex_);
+  const Locked lock(watchers_.mutex_);
   std::erase(watchers_.subscriptions_, this);
   watchers_.update_topics();
 }
 
 std::string Watchers::Subscription::take_lines() {
-  const std::lock_guard lock(watchers_.mutex_);
+  const Locked lock(watchers_.mutex_);
   if (skipped_ != 0) lines_ += fmt::format("[skipped: {}]\n", std::exchange(skipped_, 0));
   return std::exchange(lines_, {});
 }
@@ -63,13 +73,13 @@ void Watchers::update_topics() {
 }
 
 std::size_t Watchers::count() const {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   return subscriptions_.size();
 }
 
 void Watchers::publish(Topic topic, std::string_view event) {
   const std::int64_t time = clock_.unix_now().count();
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   const std::string line =
       fmt::format("ts={}.{:06} gid={} {}\n", time / 1'000'000, time % 1'000'000, ++events_, event);
   for (Subscription* subscription : subscriptions_) {
@@ -86,7 +96,7 @@ void Watchers::publish(Topic topic, std::string_view event) {
 
 void Watchers::note_command(const Command& command, const Result& result, int connection) {
   const bool found = result.status == Status::kOk;
-  if (command.op <= Op::kInspect) {
+  if (command.is_read() || command.op == Op::kInspect) {
     if (!wanted(kFetchers)) return;
     publish(kFetchers, fmt::format("type=item_get key={} status={} clsid={} cfd={} size={}",
                                    percent_encode(command.key), found ? "found" : "not_found",

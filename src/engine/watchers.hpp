@@ -1,12 +1,12 @@
 #pragma once
 
 #include <atomic>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/lock.hpp"
+#include "base/waker.hpp"
 #include "command/command.hpp"
-#include "engine/waker.hpp"
 #include "store/item.hpp"
 
 namespace memlease {
@@ -56,14 +56,14 @@ class Watchers {
   void publish(Topic topic, std::string_view event);
 
  private:
-  void update_topics();
+  void update_topics() REQUIRES(mutex_);
 
   const Clock& clock_;
   std::atomic<unsigned> topics_ = 0;
   std::atomic<std::uint64_t> skipped_ = 0;
-  mutable std::mutex mutex_;
-  std::vector<Subscription*> subscriptions_;
-  std::uint64_t events_ = 0;
+  mutable Mutex mutex_;
+  std::vector<Subscription*> subscriptions_ GUARDED_BY(mutex_);
+  std::uint64_t events_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace memlease

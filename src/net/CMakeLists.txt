@@ -1,5 +1,5 @@
 memlease_layer(
-  SOURCES connection.cpp endpoint.cpp listeners.cpp peer_link.cpp send_queues.cpp server.cpp
+  SOURCES connection.cpp endpoint.cpp listeners.cpp send_queues.cpp server.cpp
           stream.cpp tls_context.cpp tls_stream.cpp worker.cpp
   PUBLIC memlease_session
   PRIVATE OpenSSL::SSL)

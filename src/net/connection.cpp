@@ -21,8 +21,6 @@ constexpr std::size_t kMaxPieces = 64;
 constexpr std::size_t kBulkSize = 192 * 1024;
 constexpr std::size_t kMaxTlsRecord = 17 * 1024;
 constexpr Duration kHandshakeTimeout = std::chrono::seconds(10);
-// A transfer that moves less than this counts as stalled.
-constexpr std::size_t kProgressBytes = 16 * 1024;
 
 void announce(Cache& cache, int socket, std::string_view type, std::string_view detail) {
   if (!cache.watchers.wanted(Watchers::kConnections) && !log::enabled(log::Level::kDebug)) return;
@@ -45,6 +43,17 @@ void ConnectionContext::begin_group() {
   inbox.prepare(kGroupInput + kMaxCopiedBacklog + kReadSize);
 }
 
+void ConnectionContext::account(std::size_t held_before, std::size_t held) {
+  assert(buffered >= held_before);
+  buffered += held - held_before;
+  sessions.frugal = buffered > buffer_budget / 2;
+  // Other requests move little at a time past the budget, so only long reports can take it this
+  // far.
+  constexpr std::size_t kPerConnection = 16 * 1024;
+  holders += (held != 0 ? 1 : 0) - (held_before != 0 ? 1 : 0);
+  sessions.long_replies_unread = buffered > 2 * buffer_budget + holders * kPerConnection;
+}
+
 bool ConnectionContext::group_is_full() const { return inbox.size() >= kGroupInput; }
 
 Connection::Connection(ConnectionContext& context, Waker& waker, std::unique_ptr<Stream> stream,
@@ -59,7 +68,7 @@ Connection::Connection(ConnectionContext& context, Waker& waker, std::unique_ptr
 }
 
 Connection::~Connection() {
-  context_.buffered -= buffered_;
+  context_.account(buffered_, 0);
   context_.send_queues.forget(descriptor());
 }
 
@@ -104,9 +113,11 @@ void Connection::receive() {
     if (outcome_ || unsent_) return;
   }
   input_ = backlog_.bytes();
-  readable_ = readable_ || awaits_bulk_;  // So that a slow upload is not taken for a stalled one.
+  readable_ =
+      readable_ || awaited_bytes_ != 1;  // So that a slow upload is not taken for a stalled one.
   if (need_ != Session::Need::kInput) {
     runs_ = need_ != Session::Need::kClose;
+    if (need_ == Session::Need::kWake && readable_) session_.note_unread(stream_->unread_bytes());
   } else if (readable_ && !ended_ && !read()) {
     outcome_ = close("error");
   }
@@ -137,7 +148,7 @@ bool Connection::read() {
   buffer.commit(start + (size - uploaded));
   input_ = buffer.bytes().substr(offset);
   executor_.stats()["bytes_read"].add(size);
-  note_progress(size);
+  stall_.note_progress(size);
   // After a hang-up no further event will come, so read on until the end shows.
   readable_ = state == Stream::State::kReady || (hung_up_ && size != 0);
   ended_ = state == Stream::State::kEnded;
@@ -183,7 +194,7 @@ Connection::Next Connection::finish() {
     if (!send_replies()) outcome_ = close("error");
   }
   const Next next = outcome_ ? *std::exchange(outcome_, std::nullopt) : plan();
-  if (awaiting_upload_ || awaits_bulk_) [[unlikely]]
+  if (awaiting_upload_ || awaited_bytes_ != 1 || need_ == Session::Need::kWake) [[unlikely]]
     pace_upload();
   if (buffered_ != 0 || unsent_ || backlog_.capacity() != 0) settle_buffers();
   return next;
@@ -209,7 +220,7 @@ bool Connection::send(Output& output) {
     const auto [size, state] = stream_->write(output.front(pieces));
     output.consume(size);
     executor_.stats()["bytes_written"].add(size);
-    note_progress(size);
+    stall_.note_progress(size);
     if (state == Stream::State::kDrained) return true;
     if (state != Stream::State::kReady) return false;
   }
@@ -257,7 +268,7 @@ Connection::Next Connection::plan() {
   }
 
   const bool holds_items = blocked ? unsent_->holds_pins() || awaiting_upload_ : awaiting_upload_;
-  if (!holds_items) stalled_since_.reset();
+  if (!holds_items) stall_.reset();
   if (next.again || (!holds_items && context_.idle_timeout == Duration::zero())) [[likely]]
     return next;
 
@@ -274,24 +285,27 @@ Connection::Next Connection::plan() {
 }
 
 // While much of a value is missing, wakes for it in large pieces, and not for each packet. TLS may
-// already have taken part of a record from the socket.
+// already have taken part of a record from the socket. A value that is queued gathers in the
+// kernel.
 void Connection::pace_upload() {
-  const bool bulk = awaiting_upload_ && session_.upload_missing() >= kBulkSize + kMaxTlsRecord;
-  if (bulk != std::exchange(awaits_bulk_, bulk)) stream_->await_bytes(bulk ? kBulkSize : 1);
+  std::size_t awaited = 1;
+  if (session_.upload_queued()) {
+    const std::size_t missing = session_.upload_missing();
+    awaited = missing - std::min(missing - 1, backlog_.size());
+  } else if (awaiting_upload_ && session_.upload_missing() >= kBulkSize + kMaxTlsRecord) {
+    awaited = kBulkSize;
+  }
+  if (awaited != std::exchange(awaited_bytes_, awaited)) stream_->await_bytes(awaited);
 }
 
 // Cuts off a stalled transfer whose memory others need. Returns whether the connection goes on.
 bool Connection::check_stall(Next& next, Time now) {
-  const Store& store = executor_.cache().store;
-  const Duration allowance = store.stall_allowance();
-  stalled_since_ = stalled_since_.value_or(now);
-  if (now < *stalled_since_ + allowance || !store.under_pressure(now)) {
-    next.deadline = std::max(*stalled_since_ + allowance, now + allowance / 2);
+  if (const std::optional<Time> again = stall_.check(executor_.cache().store, now)) {
+    next.deadline = *again;
     return true;
   }
   executor_.stats()["stall_kicks"].add();
   log::verbose("cut off a stalled transfer with {}", SocketName::peer(descriptor()).text());
-  stalled_since_.reset();
   if (!awaiting_upload_) return false;
   session_.abandon_upload();
   awaiting_upload_ = false;
@@ -300,18 +314,10 @@ bool Connection::check_stall(Next& next, Time now) {
   return true;
 }
 
-void Connection::note_progress(std::size_t bytes) {
-  if (!stalled_since_) return;
-  moved_since_stall_ += bytes;
-  if (moved_since_stall_ < kProgressBytes) return;
-  moved_since_stall_ = 0;
-  stalled_since_.reset();
-}
-
 void Connection::settle_buffers() {
   if (backlog_.empty()) backlog_ = Buffer();
   const std::size_t held = backlog_.capacity() + (unsent_ ? unsent_->heap_bytes() : 0);
-  context_.buffered += held - std::exchange(buffered_, held);
+  context_.account(std::exchange(buffered_, held), held);
 }
 
 }  // namespace memlease

@@ -8,6 +8,7 @@
 #include "net/send_queues.hpp"
 #include "net/stream.hpp"
 #include "session/session.hpp"
+#include "store/stall_watch.hpp"
 
 namespace memlease {
 
@@ -20,6 +21,7 @@ struct ConnectionContext {
   std::size_t
       buffer_budget;  // Past this much in their own buffers, connections move less at a time.
   std::size_t buffered = 0;
+  std::size_t holders = 0;  // The connections that have some.
   SendQueues send_queues{};
   Output output{};
   // The input and the short replies of the group that is taking its turn.
@@ -27,6 +29,8 @@ struct ConnectionContext {
   Buffer outbox{};
   Prefetcher prefetcher{sessions.executor.cache().store};
 
+  // For a connection whose own buffers have changed.
+  void account(std::size_t held_before, std::size_t held);
   void begin_group();
   bool group_is_full() const;
 };
@@ -76,7 +80,6 @@ class Connection {
   Next plan();
   void pace_upload();
   bool check_stall(Next& next, Time now);
-  void note_progress(std::size_t bytes);
   void settle_buffers();
   Next close(std::string_view reason);
   bool tight() const { return context_.buffered > context_.buffer_budget; }
@@ -101,10 +104,9 @@ class Connection {
   bool hung_up_ = false;
   bool ended_ = false;
   bool awaiting_upload_ = false;
-  bool awaits_bulk_ = false;           // Input may have come without an event.
-  bool sends_large_values_ = false;    // So a read takes little, and the next value is not copied.
-  std::optional<Time> stalled_since_;  // While it holds item memory and moves little.
-  std::size_t moved_since_stall_ = 0;
+  bool sends_large_values_ = false;  // So a read takes little, and the next value is not copied.
+  std::size_t awaited_bytes_ = 1;    // Fewer than these come without an event.
+  StallWatch stall_;
   std::atomic<Time> last_active_;
   std::atomic<const char*> state_ = "conn_waiting";
 };

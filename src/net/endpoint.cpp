@@ -50,19 +50,8 @@ SocketName name_from(int socket, int (*ask)(int, sockaddr*, socklen_t*)) {
 }  // namespace
 
 HostAndPort parse_host_and_port(std::string_view text) {
-  std::string_view host = text;
-  std::optional<std::string_view> port;
-  const std::size_t colon = text.rfind(':');
-  if (colon != text.npos && (text.find(':') == colon || (colon > 0 && text[colon - 1] == ']'))) {
-    host = text.substr(0, colon);
-    port = text.substr(colon + 1);
-  }
-  if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  std::uint16_t number = 0;
-  if (host.empty() || (port && !parse_number(*port, number))) {
-    throw std::runtime_error(fmt::format("'{}' is not HOST, HOST:PORT or [IPV6]:PORT", text));
-  }
-  return {std::string(host), port ? std::optional<int>(number) : std::nullopt};
+  if (const std::optional<HostAndPort> parsed = HostAndPort::parse(text)) return *parsed;
+  throw std::runtime_error(fmt::format("'{}' is not HOST, HOST:PORT or [IPV6]:PORT", text));
 }
 
 Endpoint Endpoint::parse(std::string_view text) {

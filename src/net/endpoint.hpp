@@ -4,16 +4,12 @@
 #include <string>
 #include <string_view>
 
+#include "memlease/host_and_port.hpp"
 #include "session/session.hpp"
 
 namespace memlease {
 
-struct HostAndPort {
-  std::string host;
-  std::optional<int> port;
-};
-
-// Reads "host", "host:port", "[v6]", "[v6]:port" or a bare IPv6 address. Throws std::runtime_error.
+// Throws std::runtime_error if the text is none.
 HostAndPort parse_host_and_port(std::string_view text);
 
 // One entry of -l.

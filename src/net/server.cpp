@@ -8,8 +8,9 @@
 #include <deque>
 
 #include "base/cores.hpp"
+#include "engine/maintenance.hpp"
 #include "net/listeners.hpp"
-#include "net/peer_link.hpp"
+#include "tiers/peer_link.hpp"
 
 namespace memlease {
 
@@ -32,7 +33,13 @@ class Server::Impl {
         [this](Accepted accepted) {
           workers_[next_worker_++ % workers_.size()].adopt(std::move(accepted));
         });
-    if (options.warm_from) peer_.emplace(loop_, executor, *options.warm_from, options.warm_for);
+    if (const std::optional<HostAndPort>& peer = options.warm_from) {
+      cache.tiers.add(cache.warm_peer);
+      peer_.emplace(loop_, cache.warm_peer, executor, cache.clock,
+                    PeerLink::Options{peer->host, peer->port.value_or(11211), options.warm_for,
+                                      cache.options.max_item_size});
+      host.stop_warm_up = [&cache] { cache.warm_peer.end("a client stopped it"); };
+    }
   }
 
   std::vector<Address> addresses() const {
@@ -81,18 +88,9 @@ class Server::Impl {
     });
   }
 
-  // Works in short steps while there is work, so that the loop's other duties are not kept waiting.
   void maintain() {
-    constexpr Duration kRest = std::chrono::milliseconds(500);
-    constexpr Duration kBreath = std::chrono::microseconds(300);  // For a worker on the same core.
-    executor.begin();
-    const bool busy = cache_.store.maintain(executor.writer(), executor.now());
-    if (executor.now() >= next_lease_expiry_) {
-      cache_.store.expire_leases(executor.now());
-      next_lease_expiry_ = executor.now() + std::chrono::seconds(1);
-    }
-    maintenance_.expires_after(busy ? kBreath : kRest);
-    maintenance_.async_wait([this](const error_code& error) {
+    maintenance_timer_.expires_after(maintenance_.step());
+    maintenance_timer_.async_wait([this](const error_code& error) {
       if (!error) maintain();
     });
   }
@@ -114,8 +112,8 @@ class Server::Impl {
   SessionContext sessions_;
   asio::io_context loop_;
   asio::signal_set signals_{loop_, SIGTERM, SIGINT, SIGUSR1};
-  asio::steady_timer maintenance_{loop_};
-  Time next_lease_expiry_{};
+  Maintenance maintenance_{executor};
+  asio::steady_timer maintenance_timer_{loop_};
   std::optional<Listeners> listeners_;
   std::optional<PeerLink> peer_;
   std::atomic<std::size_t> open_connections_ = 0;

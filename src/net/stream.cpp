@@ -1,5 +1,6 @@
 #include "net/stream.hpp"
 
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 
@@ -48,8 +49,16 @@ Stream::Transfer Stream::write(std::span<iovec> from) {
   return outcome(sendmsg(descriptor(), &message, MSG_NOSIGNAL), from);
 }
 
-void Stream::await_bytes(int bytes) const {
-  setsockopt(descriptor(), SOL_SOCKET, SO_RCVLOWAT, &bytes, sizeof bytes);
+// TCP also grows the socket's buffer to hold them, as far as net.ipv4.tcp_rmem allows.
+void Stream::await_bytes(std::size_t bytes) const {
+  const auto mark = static_cast<int>(bytes);
+  setsockopt(descriptor(), SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof mark);
+}
+
+std::size_t Stream::unread_bytes() const {
+  int bytes = 0;
+  ioctl(descriptor(), FIONREAD, &bytes);
+  return static_cast<std::size_t>(bytes);
 }
 
 }  // namespace memlease

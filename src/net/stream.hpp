@@ -32,7 +32,9 @@ class Stream {
   // What was not taken must be offered again, unchanged.
   virtual Transfer write(std::span<iovec> from);
   // Asks for no event until that many bytes can be read. A read still takes fewer.
-  void await_bytes(int bytes) const;
+  void await_bytes(std::size_t bytes) const;
+  // What the kernel holds for us to read.
+  std::size_t unread_bytes() const;
 
   // For a stream that must greet its peer first. kReady once it has.
   virtual State handshake() { return State::kReady; }

@@ -14,6 +14,7 @@ namespace {
 constexpr std::size_t kBufferBudget = 2 * 1024 * 1024;  // For all threads together.
 // In one round, for a large value that is arriving. They read about as much as one turn can send.
 constexpr int kMaxExtraTurns = 5;
+constexpr std::size_t kRoundsPerCharge = 64;
 
 }  // namespace
 
@@ -41,7 +42,6 @@ Worker::~Worker() {
   while (!members_.empty()) remove(members_.front());
 }
 
-// The mail's lock must be held.
 void Worker::ring() {
   if (!std::exchange(rung_, true)) eventfd_write(doorbell_.get(), 1);
 }
@@ -49,7 +49,7 @@ void Worker::ring() {
 void Worker::stop() {
   if (!thread_.joinable()) return;
   {
-    const std::lock_guard lock(mail_mutex_);
+    const Locked lock(mail_mutex_);
     stopping_ = true;
     ring();
   }
@@ -57,13 +57,13 @@ void Worker::stop() {
 }
 
 void Worker::adopt(Accepted accepted) {
-  const std::lock_guard lock(mail_mutex_);
+  const Locked lock(mail_mutex_);
   arrivals_.push_back(std::move(accepted));
   ring();
 }
 
 void Worker::Member::wake() {
-  const std::lock_guard lock(worker.mail_mutex_);
+  const Locked lock(worker.mail_mutex_);
   if (!ListHook<Woken>::is_linked()) worker.woken_.push_back(*this);
   worker.ring();
 }
@@ -87,7 +87,18 @@ void Worker::run() {
     List<Ready> round = std::move(ready_);
     while (!round.empty()) serve_group(round);
     if (executor_.now() >= give_way_at_) give_way();
+    if (++rounds_ < kRoundsPerCharge || rounds_ % kRoundsPerCharge == 0) charge_shared_buffers();
   }
+}
+
+// With many threads these add up, so items must give way to them.
+void Worker::charge_shared_buffers() {
+  const SessionContext& sessions = context_.sessions;
+  std::size_t bytes = context_.inbox.capacity() + context_.outbox.capacity() +
+                      context_.output.heap_bytes() + context_.prefetcher.heap_bytes() +
+                      sessions.batch.heap_bytes() + sessions.prefetcher.heap_bytes();
+  for (const Batch& batch : batches_) bytes += batch.heap_bytes();
+  charge_.set(bytes);
 }
 
 int Worker::timeout_ms() const {
@@ -106,19 +117,21 @@ void Worker::give_way() {
 }
 
 void Worker::take_mail() {
-  std::unique_lock lock(mail_mutex_);
-  rung_ = false;
-  running_ = !stopping_;
-  woken_.clear_and_dispose([&](Member* member) { make_ready(*member); });
-  std::vector<Accepted> arrivals = std::exchange(arrivals_, {});
-  lock.unlock();
+  std::vector<Accepted> arrivals;
+  {
+    const Locked lock(mail_mutex_);
+    rung_ = false;
+    running_ = !stopping_;
+    woken_.clear_and_dispose([&](Member* member) { make_ready(*member); });
+    arrivals.swap(arrivals_);
+  }
 
   for (Accepted& accepted : arrivals) {
     Member& member = *new Member(*this);
     member.connection.emplace(context_, member, std::move(accepted.stream), accepted.protocol,
                               accepted.secure);
     {
-      const std::lock_guard members_lock(members_mutex_);
+      const Locked members_lock(members_mutex_);
       members_.push_back(member);
     }
     if (watch(member, EPOLL_CTL_ADD)) {
@@ -155,6 +168,8 @@ void Worker::serve_group(List<Ready>& round) {
   for (std::size_t i = 0; i < size; ++i) group[i]->connection->parse(batches_[i]);
   for (std::size_t i = 0; i < size; ++i) group[i]->connection->run();
   for (std::size_t i = 0; i < size; ++i) follow(*group[i], group[i]->connection->finish(), round);
+  for (std::size_t i = 0; i < size; ++i)
+    batches_[i].clear();  // A very long one gives its room back.
 }
 
 void Worker::follow(Member& member, const Connection::Next& next, List<Ready>& round) {
@@ -187,19 +202,19 @@ bool Worker::watch(Member& member, int operation) {
 void Worker::remove(Member& member) {
   const std::unique_ptr<Member> owner(&member);
   {
-    const std::lock_guard lock(members_mutex_);
+    const Locked lock(members_mutex_);
     member.ListHook<All>::unlink();
   }
   // Lowered first, so that a client that sees the close finds room for its next connection.
   --open_connections_;
   executor_.stats()["curr_connections"].subtract();
   member.connection.reset();  // Nothing can wake it after this.
-  const std::lock_guard lock(mail_mutex_);
+  const Locked lock(mail_mutex_);
   member.ListHook<Woken>::unlink();
 }
 
 void Worker::list_connections(Report& report, Time now) const {
-  const std::lock_guard lock(members_mutex_);
+  const Locked lock(members_mutex_);
   for (const Member& member : members_) {
     const Connection& connection = *member.connection;
     const int socket = connection.descriptor();

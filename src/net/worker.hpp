@@ -4,7 +4,6 @@
 #include <atomic>
 #include <boost/intrusive/list.hpp>
 #include <boost/intrusive/set.hpp>
-#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -78,7 +77,8 @@ class Worker {
   void follow(Member& member, const Connection::Next& next, List<Ready>& round);
   bool watch(Member& member, int operation);
   void remove(Member& member);
-  void ring();
+  void ring() REQUIRES(mail_mutex_);
+  void charge_shared_buffers();
 
   Executor executor_;
   ConnectionContext context_;
@@ -88,17 +88,19 @@ class Worker {
   List<Ready> ready_;
   std::array<Batch, kMaxGroup> batches_;
   boost::intrusive::multiset<Member, boost::intrusive::constant_time_size<false>> timers_;
+  Charge charge_{executor_.cache().store.heap()};
+  std::size_t rounds_ = 0;
   bool running_ = true;
   Time give_way_at_;
 
-  mutable std::mutex members_mutex_;
-  List<All> members_;
+  mutable Mutex members_mutex_;
+  List<All> members_ GUARDED_BY(members_mutex_);
 
-  std::mutex mail_mutex_;
-  std::vector<Accepted> arrivals_;
-  List<Woken> woken_;
-  bool stopping_ = false;
-  bool rung_ = false;
+  Mutex mail_mutex_;
+  std::vector<Accepted> arrivals_ GUARDED_BY(mail_mutex_);
+  List<Woken> woken_ GUARDED_BY(mail_mutex_);
+  bool stopping_ GUARDED_BY(mail_mutex_) = false;
+  bool rung_ GUARDED_BY(mail_mutex_) = false;
 
   std::thread thread_;
 };

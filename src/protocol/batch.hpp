@@ -33,6 +33,7 @@ class Batch {
   std::string_view keep(std::string key) { return decoded_keys_.emplace_back(std::move(key)); }
 
   std::size_t size() const { return size_; }
+  std::size_t heap_bytes() const { return room_ * sizeof(Command); }
   std::span<Command> commands() { return {commands_.data(), size_}; }
 
  private:
@@ -53,6 +54,7 @@ class Batch {
 struct ParseLimits {
   std::size_t max_buffered_value;
   bool trusted = true;  // If not, nothing long is awaited.
+  std::size_t max_wait_bytes = Batch::kMaxWaitBytes;
 };
 
 }  // namespace memlease

@@ -37,7 +37,10 @@ Failure failure_of(const Command& command, Status status) {
       return {0x20, "Auth failure."};
     case Status::kUnknownCommand:
       return {0x81, "Unknown command"};
+    case Status::kHoldOffNotKept:
+      return {0x82, "Hold-off not kept"};
     case Status::kNoMemory:
+    case Status::kNoMemoryForStats:
       return {0x82, "Out of memory"};
     default:
       return {0x04, "Invalid arguments"};

@@ -29,21 +29,28 @@ void read_extras(const char* extras, Command& command) {
     command.flags = load<Big32>(extras);
     command.exptime = normal_exptime(load<Big32>(extras + 4));
   } else if (command.op == Op::kArithmetic) {
-    command.amount = load<Big64>(extras);
+    command.delta = load<Big64>(extras);
     command.initial = load<Big64>(extras + 8);
     const std::uint32_t exptime = load<Big32>(extras + 16);
     command.create_exptime = normal_exptime(exptime);
     if (exptime != kDoNotCreate) command.options |= Command::kCreate;
   } else if (command.op == Op::kLeaseWait) {
-    command.amount = load<Big32>(extras);
-  } else {
-    command.exptime = normal_exptime(load<Big32>(extras));
+    command.wait_ms = load<Big32>(extras);
+  } else if (const std::int64_t time = normal_exptime(load<Big32>(extras));
+             command.op == Op::kGet) {
+    command.exptime = time;
+  } else if (time > 0) {
+    (command.op == Op::kDelete ? command.hold_off : command.flush_delay) = load<Big32>(extras);
   }
 }
 
 void read_cas(std::uint64_t cas, Command& command) {
+  if (cas == 0 || command.op == Op::kGet) return;
+  if (command.mode == Mode::kFill) {
+    command.token = cas;
+    return;
+  }
   command.cas = cas;
-  if (cas == 0 || command.op == Op::kGet || command.mode == Mode::kFill) return;
   command.options |= Command::kCompare;
   if (command.mode == Mode::kAdd) command.mode = Mode::kSet;
 }
@@ -109,7 +116,7 @@ bool recognizes(char first_byte) { return static_cast<std::uint8_t>(first_byte) 
     }
     if (command.has_more_keys()) {
       const bool fits = limits.trusted && batch.size() - group < Batch::kMaxWaitKeys &&
-                        used - group_start < Batch::kMaxWaitBytes;
+                        used - group_start < limits.max_wait_bytes;
       if (fits) continue;
       command.options |= Command::kEndsList;
       for (Command& member : batch.commands().subspan(group)) member.op = Op::kLeaseGet;

@@ -74,7 +74,7 @@ Status parse_flag(char flag, std::string_view argument, Command& command) {
     case 'E':
       return set(Command::kOwnCas, parse_number(argument, command.new_cas));
     case 'D':
-      return set(0, parse_number(argument, command.amount));
+      return set(0, parse_number(argument, command.delta));
     case 'J':
       return set(0, parse_number(argument, command.initial));
     case 'F':
@@ -138,7 +138,7 @@ Status as_arithmetic_fault(Status fault) {
     return false;
   }
   command.echo = words.rest();
-  command.amount = 1;
+  command.delta = 1;
 
   Status fault =
       command.key.size() > kMaxKeySize ? Status::kBadFormat : parse_flags(words, command);

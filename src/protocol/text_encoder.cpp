@@ -70,7 +70,7 @@ void encode_success(const Command& command, const Result& result, Output& output
 }  // namespace
 
 [[gnu::flatten]] void encode(const Command& command, const Result& result, Output& output) {
-  const bool is_meta = command.verb >= kMetaGet;
+  const bool is_meta = is_meta_verb(command.verb);
   if (is_error(result.status)) [[unlikely]] {
     const bool silent =
         (command.has(Command::kQuiet) && !is_meta) || result.status == Status::kNotThisProtocol;

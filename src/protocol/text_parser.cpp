@@ -93,13 +93,18 @@ std::size_t parse_noreply(Words& words, Command& command) {
   return others;
 }
 
+template <typename Number>
+std::uint32_t saturated(Number number) {
+  return static_cast<std::uint32_t>(std::clamp<Number>(number, 0, UINT32_MAX));
+}
+
 bool valid_key(std::string_view key) { return !key.empty() && key.size() <= kMaxKeySize; }
 
 // Returns whether a value follows. It does even after most errors, so the stream stays in step.
 bool parse_store(Words& words, Command& command) {
   command.key = words.next();
   bool valid = valid_key(command.key);
-  if (command.mode == Mode::kFill) valid &= parse_number(words.next(), command.cas);
+  if (command.mode == Mode::kFill) valid &= parse_number(words.next(), command.token);
   valid &= parse_number(words.next(), command.flags);
   valid &= parse_exptime(words.next(), command.exptime);
   if (!parse_body_size(words.next(), command.body_size)) {
@@ -116,12 +121,14 @@ void parse_delete(Words& words, Command& command) {
   command.key = words.next();
   const std::string_view hold_off = words.peek();
   const std::size_t arguments = parse_noreply(words, command);
+  std::int64_t seconds = 0;
   if (!valid_key(command.key)) {
     reject(command, Status::kBadFormat);
-  } else if (arguments > 1 || (arguments == 1 &&
-                               (!parse_number(hold_off, command.exptime) || command.exptime < 0))) {
+  } else if (arguments > 1 ||
+             (arguments == 1 && (!parse_number(hold_off, seconds) || seconds < 0))) {
     reject(command, Status::kBadDelete);
   }
+  command.hold_off = saturated(seconds);
 }
 
 // A key, a number, and perhaps "noreply".
@@ -139,9 +146,11 @@ void parse_key_and_number(Words& words, Command& command, Status fault, Parse pa
 
 void parse_flush(Words& words, Command& command) {
   const std::string_view delay = words.peek();
-  if (parse_noreply(words, command) > 0 && !parse_exptime(delay, command.exptime)) {
+  std::int64_t seconds = 0;
+  if (parse_noreply(words, command) > 0 && !parse_exptime(delay, seconds)) {
     reject(command, Status::kBadExptime);
   }
+  command.flush_delay = saturated(seconds);
 }
 
 void hang_up(Command& command) {
@@ -172,7 +181,7 @@ bool parse_arguments(Syntax syntax, std::string_view line, Words& words, Command
       break;
     case Syntax::kArithmetic:
       parse_key_and_number(words, command, Status::kBadDelta, [&](std::string_view word) {
-        return parse_number(word, command.amount);
+        return parse_number(word, command.delta);
       });
       break;
     case Syntax::kTouch:
@@ -283,7 +292,7 @@ inline const char* Parser::parse_request(const Line& line, const ParseLimits& li
     list_op_ = grammar.op;
     list_verb_ = grammar.verb;
     list_options_ = grammar.options | Command::kInList;
-    return begin_list(line, words, batch);
+    return begin_list(line, words, limits, batch);
   }
 
   Command& command = batch.add();
@@ -303,15 +312,19 @@ inline const char* Parser::parse_request(const Line& line, const ParseLimits& li
   return next;
 }
 
-inline const char* Parser::begin_list(const Line& line, Words& words, Batch& batch) {
+inline const char* Parser::begin_list(const Line& line, Words& words, const ParseLimits& limits,
+                                      Batch& batch) {
   Status fault = Status::kOk;
   if ((list_options_ & Command::kTouch) != 0 && !parse_exptime(words.next(), list_exptime_)) {
     fault = Status::kBadExptime;
   }
   if (list_op_ == Op::kLeaseWait) {
-    if (line.next == nullptr && line.text.size() < Batch::kMaxWaitBytes) return nullptr;
-    if (!parse_number(words.next(), list_wait_)) fault = Status::kBadFormat;
-    if (line.next == nullptr) list_op_ = Op::kLeaseGet;
+    const bool fits = line.text.size() < limits.max_wait_bytes;
+    if (line.next == nullptr && fits) return nullptr;
+    std::uint64_t milliseconds = 0;
+    if (!parse_number(words.next(), milliseconds)) fault = Status::kBadFormat;
+    list_wait_ms_ = saturated(milliseconds);
+    if (!fits) list_op_ = Op::kLeaseGet;
   }
   if (words.done()) fault = Status::kBadFormat;
   return fault == Status::kOk ? parse_keys(line, words, batch) : fail_line(line, fault, batch);
@@ -369,7 +382,7 @@ Command& Parser::add_list_command(Batch& batch) const {
   command.verb = list_verb_;
   command.options = list_options_;
   command.exptime = list_exptime_;
-  command.amount = list_wait_;
+  command.wait_ms = list_wait_ms_;
   return command;
 }
 
@@ -383,7 +396,7 @@ void Parser::rewind_to_after(const Command& command) {
   list_verb_ = command.verb;
   list_options_ = command.options;
   list_exptime_ = command.exptime;
-  list_wait_ = command.amount;
+  list_wait_ms_ = command.wait_ms;
 }
 
 }  // namespace memlease::text

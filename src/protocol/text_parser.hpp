@@ -37,7 +37,7 @@ class Parser {
 
   // These return where parsing goes on, or null if more input is needed first.
   const char* parse_request(const Line& line, const ParseLimits& limits, Batch& batch);
-  const char* begin_list(const Line& line, Words& words, Batch& batch);
+  const char* begin_list(const Line& line, Words& words, const ParseLimits& limits, Batch& batch);
   const char* parse_keys(const Line& line, Words& words, Batch& batch);
   const char* fail_line(const Line& line, Status fault, Batch& batch);
   Command& add_list_command(Batch& batch) const;
@@ -48,7 +48,7 @@ class Parser {
   std::uint8_t list_verb_ = 0;
   std::uint32_t list_options_ = 0;
   std::int64_t list_exptime_ = 0;
-  std::uint64_t list_wait_ = 0;
+  std::uint32_t list_wait_ms_ = 0;
 };
 
 }  // namespace memlease::text

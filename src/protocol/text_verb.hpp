@@ -27,6 +27,11 @@ enum Verb : std::uint8_t {
   kMetaNoop,
 };
 
+inline bool is_meta_verb(std::uint8_t verb) {
+  return verb == kMetaGet || verb == kMetaSet || verb == kMetaDelete || verb == kMetaArithmetic ||
+         verb == kMetaDebug || verb == kMetaNoop;
+}
+
 inline bool parse_exptime(std::string_view word, std::int64_t& exptime) {
   if (!parse_number(word, exptime)) return false;
   exptime = normal_exptime(exptime);

@@ -51,8 +51,7 @@ Reply cache_memlimit(const Request& request) {
   if (megabytes < 8) return "MEMLIMIT_TOO_SMALL cannot set maxbytes to less than 8m";
   if (megabytes > 1'000'000'000) return "MEMLIMIT_ADJUST_FAILED input value is megabytes not bytes";
   const std::size_t limit = std::size_t{megabytes} << 20;
-  if (limit < 2 * request.cache.options.max_item_size ||
-      !request.cache.store.set_memory_limit(limit)) {
+  if (limit < 2 * request.cache.options.max_item_size || !request.cache.set_memory_limit(limit)) {
     return "MEMLIMIT_ADJUST_FAILED out of bounds or unable to adjust";
   }
   return "OK";
@@ -71,17 +70,35 @@ Reply refresh_certs(const Request& request) {
   return problem ? "SERVER_ERROR " + *problem : "OK";
 }
 
+// Waits for the purge to make room for one more prefix.
+class DeferredPrefixDelete final : public Task {
+ public:
+  explicit DeferredPrefixDelete(const Request& request)
+      : cache_(request.cache), prefix_(request.word(0)), quiet_(request.quiet) {}
+
+  Pause step(Output& output, Time now) override {
+    if (!cache_.delete_prefix(prefix_)) return now + std::chrono::milliseconds(2);
+    if (!quiet_) output.append("OK\r\n");
+    return kDone;
+  }
+
+ private:
+  Cache& cache_;
+  const std::string prefix_;
+  const bool quiet_;
+};
+
 Reply delete_prefix(const Request& request) {
   request.context.executor.stats()["cmd_delete_prefix"].add();
   if (!request.cache.options.flush_enabled) return "CLIENT_ERROR delete_prefix not allowed";
   if (request.arguments.size() != 1 || request.word(0).size() > kMaxKeySize) return kBadFormat;
-  return scans::delete_prefix(request.cache, std::string(request.word(0)),
-                              request.quiet ? "" : "OK\r\n");
+  if (request.cache.delete_prefix(request.word(0))) return "OK";
+  return {std::make_unique<DeferredPrefixDelete>(request)};
 }
 
 Reply warm_up(const Request& request) {
   if (request.word(0) != "stop") return "CLIENT_ERROR usage: warm_up stop";
-  request.cache.warm_up.end("a client stopped it");
+  if (request.context.host.stop_warm_up) request.context.host.stop_warm_up();
   return "OK";
 }
 
@@ -137,9 +154,9 @@ class Watch final : public Task {
   Watch(Watchers& watchers, unsigned topics, Client& client)
       : subscription_(watchers, topics, client.waker), client_(client) {}
 
-  std::optional<Time> step(Output& output, Time /*now*/) override {
+  Pause step(Output& output, Time /*now*/) override {
     output.append(subscription_.take_lines());
-    return client_.may_wait ? std::optional(kNever) : std::nullopt;
+    return client_.may_wait ? Pause(kNever) : kDone;
   }
 
  private:

@@ -15,6 +15,7 @@ struct Context {
   const Host& host;
   Client& client;
   Output& output;
+  bool may_report_at_length;
 };
 
 // An Op::kAdmin, which only the text protocol has.

@@ -42,7 +42,7 @@ void AuthGate::answer_binary(Command& command, Result& result, ThreadStats& stat
     result.status = Status::kUnknownCommand;
     return;
   }
-  if (command.op < Op::kSaslList || command.body_size > kMaxCredentials ||
+  if (!command.is_sasl() || command.body_size > kMaxCredentials ||
       command.has(Command::kBodyFollows)) {
     result.status = Status::kUnauthenticated;
     command.options |= Command::kCloses;

@@ -38,6 +38,7 @@ struct Host {
   Report settings;
   std::function<Report()> list_connections;
   std::function<std::optional<std::string>()> reload_certificates;  // Returns what went wrong.
+  std::function<void()> stop_warm_up;
   std::function<void()> shut_down;
 };
 

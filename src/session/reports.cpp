@@ -43,7 +43,7 @@ std::optional<Report> make_report(std::string_view name, Cache& cache, const Hos
   if (name == "settings") return settings(cache, host);
   if (name == "items") return items(cache.stats_since_reset());
   if (name == "slabs") {
-    return slabs(cache.stats_since_reset(), cache.store.table().geometry.segment_size());
+    return slabs(cache.stats_since_reset(), cache.store.geometry().segment_size());
   }
   if (name == "sizes") return Report{{"sizes_status", "disabled"}};
   if (name == "conns") return host.list_connections ? host.list_connections() : Report();

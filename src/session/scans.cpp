@@ -17,15 +17,15 @@ class ItemScan : public Task {
  public:
   explicit ItemScan(Cache& cache) : cache_(cache) {}
 
-  std::optional<Time> step(Output& output, Time now) final {
+  Pause step(Output& output, Time now) override {
     Store& store = cache_.store;
     for (std::size_t work = 0; work < kItemsPerStep; work += kShardCost) {
       if (shard_ == store.shard_count() || satisfied()) {
         finish(output);
-        return std::nullopt;
+        return kDone;
       }
       if (slice_ == 0) {
-        const std::size_t entries = store.table().shards[shard_].entries.get();
+        const std::size_t entries = store.items_in(shard_);
         slices_ = static_cast<unsigned>(std::min<std::size_t>(entries / kItemsPerStep + 1, 255));
       }
       store.visit_slice(shard_, slice_, slices_, now, [&](const Item& item, std::uint64_t cas) {
@@ -96,6 +96,17 @@ class SizeCount final : public ItemScan {
  public:
   SizeCount(Cache& cache, std::function<void(const Report&, Output&)> finish)
       : ItemScan(cache), finish_(std::move(finish)) {}
+  ~SizeCount() override {
+    if (started_) cache_.size_counts.give_back(1);
+  }
+  SizeCount(const SizeCount&) = delete;
+  SizeCount& operator=(const SizeCount&) = delete;
+
+  // The counts can take a megabyte, so only a few are made at a time.
+  Pause step(Output& output, Time now) override {
+    started_ = started_ || cache_.size_counts.try_take(1);
+    return started_ ? ItemScan::step(output, now) : now + std::chrono::milliseconds(10);
+  }
 
  private:
   void visit(const Item& item, std::uint64_t /*cas*/, Output& /*output*/, Time /*now*/) override {
@@ -112,42 +123,13 @@ class SizeCount final : public ItemScan {
 
   std::function<void(const Report&, Output&)> finish_;
   std::map<std::size_t, std::uint64_t> counts_;
-};
-
-// A shard is done in one hold of its lock, so each key sees the delete at one instant.
-class PrefixDelete final : public Task {
- public:
-  PrefixDelete(Store& store, std::string prefix, std::string reply)
-      : store_(store), prefix_(std::move(prefix)), reply_(std::move(reply)) {}
-
-  std::optional<Time> step(Output& output, Time now) override {
-    for (std::size_t work = 0; work < 16 * kItemsPerStep; ++shard_) {
-      if (shard_ == store_.shard_count()) {
-        output.append(reply_);
-        return std::nullopt;
-      }
-      work += kShardCost + store_.table().shards[shard_].entries.get();
-      store_.delete_prefix(shard_, prefix_, now);
-    }
-    return now;
-  }
-
- private:
-  Store& store_;
-  const std::string prefix_;
-  const std::string reply_;
-  std::size_t shard_ = 0;
+  bool started_ = false;
 };
 
 }  // namespace
 
 std::unique_ptr<Task> list_keys(Cache& cache, Listing listing, std::uint64_t limit) {
   return std::make_unique<KeyListing>(cache, listing, limit);
-}
-
-std::unique_ptr<Task> delete_prefix(Cache& cache, std::string prefix, std::string reply) {
-  cache.warm_up.end("a prefix was deleted");
-  return std::make_unique<PrefixDelete>(cache.store, std::move(prefix), std::move(reply));
 }
 
 std::unique_ptr<Task> count_sizes(Cache& cache,

@@ -15,9 +15,6 @@ enum class Listing { kMetadump, kMgdump, kCachedump };
 // `limit` is the most keys to list.
 std::unique_ptr<Task> list_keys(Cache& cache, Listing listing, std::uint64_t limit);
 
-// `reply` is written at the end.
-std::unique_ptr<Task> delete_prefix(Cache& cache, std::string prefix, std::string reply);
-
 // Counts the items by size, and writes no reply but by `finish`.
 std::unique_ptr<Task> count_sizes(Cache& cache, std::function<void(const Report&, Output&)> finish);
 

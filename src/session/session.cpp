@@ -55,8 +55,14 @@ Session::Session(SessionContext& context, Waker& waker, Protocol protocol, int i
 
 Session::~Session() { executor_.disconnect(client_); }
 
-bool Session::uploading() const { return body_ && body_->upload && !client_.blocked_since; }
-std::size_t Session::upload_missing() const { return uploading() ? body_->upload->missing() : 0; }
+bool Session::uploading() const {
+  return body_ && body_->upload && !client_.blocked_since && !upload_queued() &&
+         client_.commands_fetched_for == 0;
+}
+bool Session::upload_queued() const { return body_ && body_->upload && body_->upload->queued(); }
+std::size_t Session::upload_missing() const {
+  return body_->upload->missing() + (protocol_ == Protocol::kText ? Text::kBodyEnd.size() : 0);
+}
 std::span<iovec> Session::upload_window(std::span<iovec> pieces) const {
   return uploading() ? body_->upload->window(pieces) : std::span<iovec>();
 }
@@ -64,9 +70,14 @@ void Session::uploaded(std::size_t size) { body_->upload->advance(size); }
 void Session::abandon_upload() { body_->fail(); }
 
 Session::Parsed Session::parse(std::string_view input, Batch& batch, Prefetcher& prefetcher) const {
-  const ParseLimits limits{gate_.open() ? executor_.cache().store.table().geometry.max_inline_value
-                                        : AuthGate::kMaxCredentials,
-                           gate_.open()};
+  ParseLimits limits{executor_.cache().store.geometry().max_inline_value, gate_.open()};
+  if (!gate_.open()) {
+    limits.max_buffered_value = AuthGate::kMaxCredentials;
+  } else if (context_.frugal && !client_.answering_wait_list) [[unlikely]] {
+    constexpr std::size_t kLongestWhenFrugal = 8 * 1024;
+    limits.max_buffered_value = std::min(limits.max_buffered_value, kLongestWhenFrugal);
+    limits.max_wait_bytes = kLongestWhenFrugal;
+  }
   Parsed parsed{.text_parser = text_parser_, .prefetcher = &prefetcher};
   batch.clear();
   parsed.size = protocol_ == Protocol::kText ? parsed.text_parser.parse(input, limits, batch)
@@ -94,28 +105,19 @@ Session::Step Session::run(std::string_view input, Output& output, const OutputL
   if (!holds_output()) [[likely]] {
     need = protocol_ == Protocol::kText ? run_as<Text>(rest, output, limits)
                                         : run_as<Binary>(rest, output, limits);
-    executor_.end();
   }
-  if (holds_output() && !peer_caught_up()) [[unlikely]] {
-    need = Need::kWake;
-    wake_at_ = kNever;
+  unread_ = 0;
+  if (holds_output()) [[unlikely]] {
+    client_.tiers.confirm();
+    if (holds_output()) need = pause(kNever);
   }
   if (need == Need::kInput && rest.empty() && !in_multiget()) client_.end_pipeline();
   return {input.size() - rest.size(), need};
 }
 
-// A write is acknowledged only once the warm peer has dropped its copy.
-bool Session::peer_caught_up() {
-  if (!client_.persistent ||
-      executor_.cache().warm_up.delivered(client_.peer_ticket, client_.waker)) {
-    client_.peer_ticket = 0;
-  }
-  return !holds_output();
-}
-
-Session::Stop Session::pause() {
-  wake_at_ = *std::exchange(client_.paused_until, std::nullopt);
-  return wake_at_ <= executor_.now() ? Need::kTurn : Need::kWake;
+Session::Need Session::pause(Time until) {
+  wake_at_ = until;
+  return until <= executor_.now() ? Need::kTurn : Need::kWake;
 }
 
 template <typename Dialect>
@@ -124,8 +126,7 @@ Session::Need Session::run_as(std::string_view& input, Output& output, const Out
     Stop stop;
     if (closing_) return Need::kClose;
     if (task_) [[unlikely]] {
-      client_.paused_until = task_->step(output, executor_.now());
-      if (client_.paused_until) return *pause();
+      if (const Pause until = task_->step(output, executor_.now())) return pause(*until);
       task_.reset();
     } else if (body_) {
       stop = receive_body<Dialect>(input, output);
@@ -168,13 +169,11 @@ Session::Stop Session::run_batch(std::string_view& input, Output& output,
       return stop_at(i, Need::kTurn);
     }
     const auto reply = [&](const Result& result) { Dialect::encode(command, result, output); };
-    if (trusted && executor_.try_plain_read(command, home, reply)) continue;
+    if (trusted && executor_.try_plain_read(command, client_, home, reply)) continue;
     if (trusted && command.has_key() && !command.has(Command::kBodyFollows)) [[likely]] {
-      Result result;
-      const ShardLock lock = executor_.execute(commands.subspan(i), client_, result);
-      if (client_.paused_until) [[unlikely]]
-        return stop_at(i, pause());
-      reply(result);
+      const Request request{commands.subspan(i), client_, reply, nullptr, input.size() + unread_};
+      if (const Pause until = executor_.execute(request)) [[unlikely]]
+        return stop_at(i, pause(*until));
       continue;
     }
     run_special<Dialect>(commands.subspan(i), output);
@@ -193,13 +192,15 @@ Session::Stop Session::run_batch(std::string_view& input, Output& output,
 template <typename Dialect>
 void Session::run_special(std::span<Command> commands, Output& output) {
   Command& command = commands.front();
-  const admin::Context admin_context{executor_, context_.host, client_, output};
+  const admin::Context admin_context{executor_, context_.host, client_, output,
+                                     !context_.long_replies_unread};
   Result result{.status = command.fault};
-  if (!gate_.open() || command.op >= Op::kSaslList) {
+  if (!gate_.open() || command.is_sasl()) {
     (gate_.*Dialect::kAuthenticate)(command, result, executor_.stats());
   } else if (command.op == Op::kPut) {
     body_ = std::make_unique<Body>(command, executor_);
-    if (!executor_.too_large(command.key.size(), command.body_size, command.flags)) return;
+    if (!executor_.cache().options.too_large(command.key.size(), command.body_size, command.flags))
+      return;
     body_->fail();
     body_->command.fault = Status::kTooLarge;
     return;
@@ -210,7 +211,7 @@ void Session::run_special(std::span<Command> commands, Output& output) {
     task_ = Dialect::stats(command, admin_context);
     return;
   } else if (command.op == Op::kFlush) {
-    executor_.flush(command, result);
+    result.status = executor_.flush(command);
   }
   Dialect::encode(command, result, output);
   if (command.has(Command::kBodyFollows)) skipping_ = command.body_size + Dialect::kBodyEnd.size();
@@ -222,17 +223,17 @@ Session::Stop Session::receive_body(std::string_view& input, Output& output) {
   Body& body = *body_;
   if (body.upload && body.upload->missing() != 0) {
     const Time now = executor_.now();
-    if (!body.upload->admit(now)) {  // Those ahead of it will finish, or be cut off.
-      client_.back_off(now);
-      return pause();
+    const bool arrived = !client_.may_wait || input.size() + unread_ >= upload_missing();
+    if (!body.upload->admit(client_.waker, arrived)) {
+      return pause(arrived ? now + std::chrono::milliseconds(1) : kNever);
     }
     Room room = body.upload->write(input, now);
     if (room == Room::kMade) room = body.upload->extend(now);
     if (room == Room::kMade) {
       client_.blocked_since.reset();
       if (body.upload->missing() != 0) return Need::kInput;
-    } else if (executor_.pause_for_memory(room, client_)) {
-      return pause();
+    } else if (const Pause until = executor_.workspace().await_room(room, client_)) {
+      return pause(*until);
     } else {
       body.fail();
     }
@@ -242,11 +243,9 @@ Session::Stop Session::receive_body(std::string_view& input, Output& output) {
     if (!input.starts_with(Dialect::kBodyEnd)) body.command.fault = Status::kBadData;
   }
 
-  Result result;
-  const ShardLock lock =
-      executor_.execute({&body.command, 1}, client_, result, body.upload ? &*body.upload : nullptr);
-  if (client_.paused_until) return pause();
-  Dialect::encode(body.command, result, output);
+  const auto reply = [&](const Result& result) { Dialect::encode(body.command, result, output); };
+  const Request request{{&body.command, 1}, client_, reply, body.upload ? &*body.upload : nullptr};
+  if (const Pause until = executor_.execute(request)) return pause(*until);
   skipping_ = body.unread + Dialect::kBodyEnd.size();
   body_.reset();
   return std::nullopt;

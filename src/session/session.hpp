@@ -22,6 +22,10 @@ struct alignas(128) SessionContext {
   const Host& host;
   Batch batch{};
   Prefetcher prefetcher{executor.cache().store};
+  // The thread's connections hold much in buffers, so no long request is awaited or held whole.
+  bool frugal = false;
+  // They hold several replies that went far past the output limits.
+  bool long_replies_unread = false;
 };
 
 // One connection as a state machine: bytes in, bytes out. It owns no buffer and does no I/O.
@@ -56,8 +60,10 @@ class Session {
   Step run(std::string_view input, Output& output, const OutputLimits& limits);
   Time wake_at() const { return wake_at_; }
   // If so, the output must not be sent before the next run.
-  bool holds_output() const { return client_.peer_ticket != 0; }
-  void output_sent() { client_.unsent_grants.clear(); }
+  bool holds_output() const { return client_.tiers.unconfirmed(); }
+  void output_sent() { client_.note_replies_sent(); }
+  // Before a run of a session that waits: this much input has come, and was not read.
+  void note_unread(std::size_t bytes) { unread_ = bytes; }
   // The peer has stopped sending, and may be gone. Its requests no longer wait.
   void input_ended() { client_.may_wait = false; }
 
@@ -67,6 +73,9 @@ class Session {
 
   // While a large value arrives, input may be read straight into item memory.
   bool uploading() const;
+  // Whether it waits for its turn to do so, which it needs no more once all of it has come.
+  bool upload_queued() const;
+  // With what must follow the value.
   std::size_t upload_missing() const;
   std::span<iovec> upload_window(std::span<iovec> pieces) const;
   void uploaded(std::size_t size);
@@ -97,8 +106,7 @@ class Session {
   void run_special(std::span<Command> commands, Output& output);
   template <typename Dialect>
   Stop receive_body(std::string_view& input, Output& output);
-  Stop pause();
-  bool peer_caught_up();
+  Need pause(Time until);
 
   SessionContext& context_;
   Executor& executor_;
@@ -109,6 +117,7 @@ class Session {
   Protocol protocol_;
   bool closing_ = false;
   Time wake_at_ = kNever;
+  std::size_t unread_ = 0;
   std::size_t skipping_ = 0;  // Bytes of a refused value that are still to come.
   std::unique_ptr<Body> body_;
   std::unique_ptr<Task> task_;

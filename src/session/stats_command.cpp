@@ -13,6 +13,11 @@ using Encoder = void (*)(const Command&, const Result&, Output&);
 std::unique_ptr<Task> send_report(std::string_view name, const Command& command,
                                   const Context& context, Encoder encode, Status if_unknown) {
   Cache& cache = context.executor.cache();
+  const bool may_be_long = name == "conns" || (name == "sizes" && cache.options.track_sizes);
+  if (may_be_long && !context.may_report_at_length) {
+    encode(command, {.status = Status::kNoMemoryForStats}, context.output);
+    return nullptr;
+  }
   if (name == "sizes" && cache.options.track_sizes) {
     return scans::count_sizes(
         cache, [encode, verb = command.verb, echo = std::string(command.echo)](const Report& report,
@@ -62,6 +67,10 @@ std::unique_ptr<Task> text_stats(const Command& command, const Context& context)
     context.output.append("RESET\r\n");
   } else if (name == "detail") {
     const std::string_view action = words.next();
+    if (action == "dump" && !context.may_report_at_length) {
+      text::encode(command, {.status = Status::kNoMemoryForStats}, context.output);
+      return nullptr;
+    }
     context.output.append(action == "dump" ? cache.prefix_stats.dump()
                           : switch_detail(action, cache)
                               ? "OK\r\n"
@@ -83,6 +92,9 @@ std::unique_ptr<Task> binary_stats(const Command& command, const Context& contex
   Report report;
   if (name == "reset") {
     cache.reset_stats();
+  } else if (action == "dump" && !context.may_report_at_length) {
+    binary::encode(command, {.status = Status::kNoMemoryForStats}, context.output);
+    return nullptr;
   } else if (action == "dump") {
     report.emplace_back("detailed", cache.prefix_stats.dump());
   } else if (!switch_detail(action, cache)) {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "base/clock.hpp"
 #include "base/output.hpp"
 
@@ -12,9 +10,8 @@ class Task {
  public:
   virtual ~Task() = default;
 
-  // Does a little, and writes any reply so far. Returns when to go on, unless woken before; or
-  // nothing once it is done.
-  virtual std::optional<Time> step(Output& output, Time now) = 0;
+  // Does a little, and writes any reply so far.
+  virtual Pause step(Output& output, Time now) = 0;
 };
 
 }  // namespace memlease

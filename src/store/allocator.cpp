@@ -3,24 +3,15 @@
 #include <algorithm>
 
 namespace memlease {
-namespace {
-
-// These bound the time that one write can spend on cleaning.
-constexpr int kMaxSweeps = 8;
-constexpr int kMaxCompactions = 4;
-constexpr unsigned kGentleEvictions = 4;  // Each one after these takes hotter items too.
-constexpr unsigned kMaxEvictions = 64;
-
-constexpr std::int64_t kCreditPerByte = 2;
-
-}  // namespace
 
 Allocator::Allocator(ItemTable& table, std::size_t writer_count, bool may_evict)
     : table_(table),
       pool_(table.segments),
       segment_size_(table.geometry.segment_size()),
       may_evict_(may_evict),
-      writers_(writer_count) {}
+      writers_(writer_count) {
+  if (!may_evict) pool_.track_every_byte();
+}
 
 Allocator::~Allocator() { seal_all(); }
 
@@ -33,22 +24,21 @@ Room Allocator::make_room(Writer& writer, Time now) {
   if (awaiting_readers_since_.load() != kNever && !pool_.dead_bytes_are_pinned()) {
     awaiting_readers_since_ = kNever;
   }
-  for (int round = 0; round < kMaxCompactions; ++round) {
+  for (int round = 0; round < eviction::kMaxCompactions; ++round) {
     Segment* segment = claim_without_evicting(writer, now);
     if (segment == nullptr) break;
     if (segment_size_ - segment->used < segment->free) cleaner(writer, *segment, now).compact({});
-    if (open_if_roomy(writer, *segment, writer.lacks_bytes, now)) return Room::kMade;
+    if (open_if_roomy(writer, *segment, writer.lack.bytes, now)) return Room::kMade;
     pool_.release(*segment, false);
   }
   if (!may_evict_) return Room::kFull;
   if (should_await_readers(writer, now)) return Room::kBlocked;
 
-  for (unsigned round = 0; round < kMaxEvictions; ++round) {
+  for (unsigned round = 0; round < eviction::kMaxVisits; ++round) {
     const auto [segment, cool] = pool_.claim_oldest();
     if (segment == nullptr) break;
-    const unsigned harshness = std::max(round + 1, kGentleEvictions) - kGentleEvictions;
-    cleaner(writer, *segment, now).compact({.below_heat = 1 + harshness, .cool = cool});
-    if (open_if_roomy(writer, *segment, std::max(writer.lacks_bytes, segment_size_ / 16), now)) {
+    cleaner(writer, *segment, now).compact(eviction::visit_after(round, cool));
+    if (open_if_roomy(writer, *segment, at_least(writer, eviction::kLeastYield), now)) {
       return Room::kMade;
     }
     pool_.release(*segment, true);
@@ -57,30 +47,29 @@ Room Allocator::make_room(Writer& writer, Time now) {
 }
 
 Segment* Allocator::claim_without_evicting(Writer& writer, Time now) {
-  const auto claim_share = [&](std::size_t bytes) {
-    return pool_.claim_roomy(std::max(bytes, writer.lacks_bytes));
+  const auto claim_share = [&](std::size_t share) {
+    return pool_.claim_roomy(at_least(writer, share));
   };
-  // Reusing nearly empty segments keeps a cache that only overwrites from growing to its limit.
   if (pool_.has_unused()) {
-    if (Segment* segment = claim_share(segment_size_ / 4 * 3)) return segment;
+    if (Segment* segment = claim_share(eviction::kNearlyEmpty)) return segment;
     if (Segment* segment = pool_.claim_unused()) return segment;
   }
   for (int sweeps = 0;; ++sweeps) {
-    if (Segment* segment = claim_share(segment_size_ / 4)) return segment;
+    if (Segment* segment = claim_share(eviction::kWorthCompacting)) return segment;
     // With eviction off, a refusal is worse than a long search.
-    Segment* due = sweeps < kMaxSweeps || !may_evict_ ? pool_.claim_due(now) : nullptr;
+    Segment* due = sweeps < eviction::kMaxSweeps || !may_evict_ ? pool_.claim_due(now) : nullptr;
     if (due == nullptr) break;
     sweep(writer, *due, now);
   }
   if (credit_ > 0) {
-    if (Segment* segment = claim_share(segment_size_ / 32)) {
+    if (Segment* segment = claim_share(eviction::kCompactedOnCredit)) {
       credit_ -= static_cast<std::int64_t>(segment_size_ - segment->free);
       return segment;
     }
   }
   if (may_evict_) return nullptr;
   seal_all();
-  return pool_.claim_any_with_room(writer.lacks_bytes);
+  return pool_.claim_any_with_room(writer.lack.bytes);
 }
 
 // Stalled readers of values that were replaced must not cost live items. They are soon cut off.
@@ -94,8 +83,8 @@ bool Allocator::should_await_readers(const Writer& writer, Time now) {
 bool Allocator::open_if_roomy(Writer& writer, Segment& segment, std::size_t bytes, Time now) {
   const std::size_t room = segment_size_ - segment.used;
   if (room < bytes) return false;
-  if (credit_ < kCreditPerByte * static_cast<std::int64_t>(pool_.used_bytes())) {
-    credit_ += kCreditPerByte * static_cast<std::int64_t>(room);
+  if (credit_ < eviction::kCreditPerByte * static_cast<std::int64_t>(pool_.used_bytes())) {
+    credit_ += eviction::kCreditPerByte * static_cast<std::int64_t>(room);
   }
   writer.open(pool_, segment, table_.memory.data() + pool_.start_of(segment), segment_size_, now);
   return true;

@@ -24,7 +24,7 @@ class Allocator {
   void set_eviction_listener(EvictionListener listener) { listener_ = std::move(listener); }
   bool may_evict() const { return may_evict_; }
 
-  // Gives the writer a segment with room for `writer.lacks_bytes`.
+  // Gives the writer a segment with room for `writer.lack.bytes`.
   Room make_room(Writer& writer, Time now);
   // Sweeps one segment, if one is due.
   bool sweep_one(Writer& writer, Time now);
@@ -35,6 +35,10 @@ class Allocator {
  private:
   Cleaner cleaner(Writer& writer, Segment& segment, Time now) {
     return {table_, writer, listener_, segment, now};
+  }
+  // What the writer lacks, or so many 32nds of a segment if that is more.
+  std::size_t at_least(const Writer& writer, std::size_t share) const {
+    return std::max(writer.lack.bytes, table_.geometry.segment_32nds(share));
   }
   void sweep(Writer& writer, Segment& segment, Time now);
   Segment* claim_without_evicting(Writer& writer, Time now);

@@ -54,7 +54,7 @@ bool Cleaner::walk(bool moves, const Keep& keep, const Retry& retry) {
     for (const Found& next : std::span(found).first(count)) {
       Shard& shard = table_.shard_of(next.hash);
       const auto handle = [&] {
-        const std::lock_guard lock(shard.lock);
+        const Locked lock(shard.lock);
         return !survives(shard, next) || keep(*next.record, next.hash);
       };
       while (!handle()) {
@@ -74,11 +74,9 @@ bool Cleaner::survives(Shard& shard, const Found& found) {
   Item& item = is_chunk ? *static_cast<Chunk*>(found.record)->blob->owner
                         : static_cast<Item&>(*found.record);
 
-  if (ItemTable::gone(shard, item, now_)) {
-    writer_.reclaimed.add();
-    writer_.expired_unfetched.add(item.fetched() ? 0 : 1);
-  } else if (item.heat() >= eviction_.below_heat ||
-             (eviction_.below_heat == 1 && item.reprieved())) {
+  if (table_.gone(shard, item, now_)) {
+    writer_.note_reclaimed(item.fetched());
+  } else if (!eviction::is_victim(item, visit_)) {
     if (!is_chunk) note_survivor(shard, item);
     return true;
   } else if (item.kind() != ItemKind::kDeleted) {
@@ -94,17 +92,9 @@ bool Cleaner::survives(Shard& shard, const Found& found) {
   return false;
 }
 
-void Cleaner::cool(const Shard& shard, Item& item) const {
-  item.set_heat(item.heat() - std::min(item.heat(), shard.is_large(item.footprint()) ? 2U : 1U));
-  if (item.heat() != 0) return;
-  table_.count_hot(item, false);
-  item.set_reprieved(shard.is_small(item.footprint()));
-}
-
 void Cleaner::note_survivor(const Shard& shard, Item& item) {
   item.age_access(now_);
-  if (eviction_.below_heat != 0) item.set_reprieved(false);
-  if (eviction_.cool && item.heat() != 0) cool(shard, item);
+  if (eviction::note_survivor(item, shard, visit_)) table_.count_hot(item, false);
 
   const Time expires = item.expires();
   if (expires == kNever) return;
@@ -136,8 +126,8 @@ void Cleaner::sweep() {
   walk(false, [](Record&, std::uint64_t) { return true; }, [] { return false; });
 }
 
-void Cleaner::compact(Eviction eviction) {
-  eviction_ = eviction;
+void Cleaner::compact(eviction::Visit visit) {
+  visit_ = visit;
   char* const start = table_.memory.data() + start_;
   char* packed_end = start;  // Survivors lie packed up to here,
   char* walked_end = start;  // and came from up to here. Records beyond are untouched.

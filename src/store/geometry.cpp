@@ -30,7 +30,9 @@ Geometry::Geometry(std::size_t memory_limit, std::size_t threads) {
   segment_bits = floor_log2(std::clamp(memory_limit / segments, kMinSegment, kMaxSegment));
 
   // A shard's index is rebuilt in one go, so a shard holds about as much as a segment.
-  const std::size_t few_shards = std::clamp<std::size_t>(memory_limit / (128 * kKiB), 4, 256);
+  // A small cache has more, in case it is made larger.
+  const std::size_t fewest = memory_limit >= kKiB * kKiB ? 64 : 4;
+  const std::size_t few_shards = std::clamp<std::size_t>(memory_limit / (128 * kKiB), fewest, 256);
   shard_bits = floor_log2(std::clamp<std::size_t>(memory_limit / kMaxSegment, few_shards, 1 << 16));
   shard_mask = (std::size_t{1} << shard_bits) - 1;
 

@@ -20,6 +20,7 @@ struct Geometry {
   std::size_t shard_count() const { return shard_mask + 1; }
   std::size_t shard_of(std::uint64_t hash) const { return hash & shard_mask; }
   std::size_t segment_size() const { return std::size_t{1} << segment_bits; }
+  std::size_t segment_32nds(std::size_t count) const { return segment_size() / 32 * count; }
   std::size_t max_chunk_size() const { return segment_size() / 4; }
   std::size_t min_hole_size() const { return max_inline_value / 4; }
 

@@ -25,7 +25,7 @@ void Index::collect(std::size_t shard, std::vector<Ref>& refs, unsigned slice,
                     unsigned slices) const {
   const Table table = table_of(shard);
   for (std::size_t number = 0; number < table.size; ++number) {
-    prefetch(table.bucket(number + kBlockBuckets));
+    prefetch_for_read(table.bucket(number + kBlockBuckets));
     Bucket* bucket = table.bucket(number);
     for (unsigned position = 0; position < kBucketSlots; ++position) {
       const Slot slot(bucket, position);
@@ -59,7 +59,7 @@ Index::Slot Index::vacate(const Table& table, std::size_t number, int depth) {
   std::array<std::size_t, kBucketSlots> partners{};
   for (unsigned position = 0; position < kBucketSlots; ++position) {
     partners[position] = table.partner(number, bucket->tags[position]);
-    prefetch(table.bucket(partners[position]));
+    prefetch_for_read(table.bucket(partners[position]));
   }
   for (unsigned position = 0; position < kBucketSlots; ++position) {
     const Slot from(bucket, position);

@@ -4,6 +4,7 @@
 #include <array>
 #include <atomic>
 #include <bit>
+#include <cassert>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -18,6 +19,10 @@ namespace memlease {
 // The tables are made of blocks, interleaved at the start of the store's memory: every shard's
 // first block, then every shard's second, and so on. So they grow and shrink in place, by any
 // amount. A call needs the lock of the shard that it names, unless it says otherwise.
+//
+// 1. An entry is in one of its hash's two buckets, and keeps its tag for life.
+// 2. Either bucket and the tag give the other bucket, so an entry moves without its key being read.
+// 3. A table changes size only by being emptied and filled again.
 class Index {
  public:
   static constexpr unsigned kBucketSlots = 10;
@@ -50,6 +55,7 @@ class Index {
       return Ref{bucket_->ref_high[position_]} << 32 | bucket_->ref_low[position_];
     }
     void point_to(Ref ref) const {
+      assert(ref < Geometry::kMaxMemory);
       bucket_->ref_high[position_] = static_cast<std::uint8_t>(ref >> 32);
       bucket_->ref_low[position_] = static_cast<std::uint32_t>(ref);
     }
@@ -99,8 +105,8 @@ class Index {
       return {};
     }
     void prefetch() const {
-      memlease::prefetch(buckets[0]);
-      memlease::prefetch(buckets[1]);
+      prefetch_for_read(buckets[0]);
+      prefetch_for_read(buckets[1]);
     }
 
     Bucket* buckets[2];
@@ -146,8 +152,7 @@ class Index {
   // Empties the shard's table, and gives it a new size.
   void reset(std::size_t shard, std::size_t blocks);
 
-  // Adds to `refs` the entries whose tag is `slice` modulo `slices`. An entry keeps its tag for
-  // life.
+  // Adds to `refs` the entries whose tag is `slice` modulo `slices`.
   void collect(std::size_t shard, std::vector<Ref>& refs, unsigned slice = 0,
                unsigned slices = 1) const;
 

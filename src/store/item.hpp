@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cassert>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -23,6 +24,7 @@ struct Blob {
   Item* owner = nullptr;
   std::size_t size = 0;
   bool counted_hot = false;
+  std::uint32_t charged_bytes = 0;  // The heap that this takes.
   std::vector<Extent> extents;
 };
 
@@ -59,6 +61,7 @@ class [[gnu::packed, gnu::may_alias]] Record {
 
   unsigned state() const { return __atomic_load_n(&state_, __ATOMIC_ACQUIRE); }
   void set_state(unsigned mask, unsigned bits) {
+    assert((bits & ~mask) == 0);
     const auto changed = static_cast<std::uint8_t>((state() & ~mask) | bits);
     __atomic_store_n(&state_, changed, __ATOMIC_RELEASE);
   }
@@ -118,6 +121,7 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
 
   // Starts a record. fill() completes it.
   static Item& create(char* at, std::size_t size, std::string_view key, bool chunked, bool capped) {
+    assert(size <= kMaxSize && !key.empty() && key.size() <= kMaxKeySize);
     auto& item = *reinterpret_cast<Item*>(at);
     item.shape_ =
         static_cast<std::uint16_t>(size | (chunked ? kChunked : 0) | (capped ? kCapped : 0));
@@ -138,6 +142,7 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
     if (has(kOwnCas)) at = put_raw(at, *attributes.cas);
     if (capped()) at = put_raw(at, attributes.cap);
     if (const std::size_t padding = size() - static_cast<std::size_t>(at - bytes()) - value_size) {
+      assert(padding <= kMaxPadding);
       layout_ |= kPadded;
       bytes()[size() - 1] = static_cast<char>(padding);
     }
@@ -195,17 +200,16 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
   void take_refresh() { set_state(kRefreshTaken, kRefreshTaken); }
   bool fetched() const { return (state() & kFetched) != 0; }
 
-  // Reads raise the heat, and the cleaner lowers it. An item with any is safe from eviction.
+  // These two are for the eviction policy.
   unsigned heat() const { return (state() & kHeatMask) / kHeatUnit; }
   void set_heat(unsigned heat) { set_state(kHeatMask, heat * kHeatUnit); }
-  // It survives the cleaner's next visit, even if it is cold.
   bool reprieved() const { return (state() & kReprieved) != 0; }
   void set_reprieved(bool on) { set_state(kReprieved, on ? kReprieved : 0); }
 
   // Writes only what changes, so that readers of a hot item can share its cache line.
-  void note_read(Time now) {
-    if (heat() < kMaxHeat || !fetched()) {
-      set_state(kHeatMask | kFetched, std::min(heat() + 1, kMaxHeat) * kHeatUnit | kFetched);
+  void note_read(unsigned new_heat, Time now) {
+    if (heat() != new_heat || !fetched()) {
+      set_state(kHeatMask | kFetched, new_heat * kHeatUnit | kFetched);
     }
     if (access_ != exact_access(now)) access_ = exact_access(now);
   }

@@ -2,17 +2,20 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 
 namespace memlease {
 
-ItemTable::ItemTable(std::size_t memory_limit, std::size_t threads, std::uint64_t hash_seed)
+ItemTable::ItemTable(std::size_t memory_limit, std::size_t threads, std::uint64_t hash_seed,
+                     PrefixDeletes& prefix_deletes)
     : geometry(memory_limit, threads),
       seed(hash_seed),
       memory(memory_limit, geometry.max_memory),
       shards(geometry.shard_count()),
       index(memory.data(), geometry),
       segments(geometry, memory.reserved() >> geometry.segment_bits, index_segments(1),
-               memory_limit >> geometry.segment_bits) {
+               memory_limit >> geometry.segment_bits),
+      prefixes(prefix_deletes) {
   memory.use_huge_pages();
 }
 
@@ -56,9 +59,18 @@ void ItemTable::note_holes(const Blob& blob, std::vector<Hole>& holes) const {
   }
 }
 
+void ItemTable::charge(Blob& blob) {
+  constexpr std::size_t kMallocOverhead = 32;
+  const std::size_t bytes =
+      sizeof blob + blob.extents.capacity() * sizeof(Extent) + kMallocOverhead;
+  heap.take(bytes - blob.charged_bytes);
+  blob.charged_bytes = static_cast<std::uint32_t>(bytes);
+}
+
 void ItemTable::destroy(Item& item) {
   if (item.chunked()) {
     const std::unique_ptr<Blob> blob(&item.blob());
+    heap.give_back(blob->charged_bytes);
     for (const Extent& extent : blob->extents) prefetch_for_write(&Chunk::of(extent));
     for (const Extent& extent : blob->extents) destroy_record(Chunk::of(extent), blob->counted_hot);
   }

@@ -1,17 +1,19 @@
 #include "store/key_handle.hpp"
 
-#include "store/upload.hpp"
-
 namespace memlease {
 
-void KeyHandle::remove_lapsed() {
-  lapse_ = ItemTable::flushed(shard_, *item_) ? Lapse::kFlushed : Lapse::kExpired;
-  writer_.reclaimed.add();
-  writer_.expired_unfetched.add(item_->fetched() ? 0 : 1);
-  remove();
+KeyHandle::Lapse KeyHandle::remove_lapsed(ItemTable& table, Writer& writer, Shard& shard,
+                                          Index::Slot slot, Time now) {
+  const Item& item = table.item_at(slot.ref());
+  const bool expired = item.expired(now) && !ItemTable::flushed(shard, item);
+  writer.note_reclaimed(item.fetched());
+  table.note_holes(item, writer.holes);
+  table.remove(shard, slot);
+  return expired ? Lapse::kExpired : Lapse::kFlushed;
 }
 
 void KeyHandle::remove() {
+  shard_.lock.assert_held();
   if (item_ == nullptr) return;
   table_.note_holes(*item_, writer_.holes);
   item_ = nullptr;
@@ -24,38 +26,39 @@ void KeyHandle::set_expires(Time time) {
 }
 
 void KeyHandle::set_kind(ItemKind kind) {
+  shard_.lock.assert_held();
   ItemTable::uncount(shard_, *item_);
   item_->set_kind(kind);
   ItemTable::count(shard_, *item_);
 }
 
-MissStamps& KeyHandle::make_stamps() {
-  if (!shard_.stamps) shard_.stamps = std::make_unique<MissStamps>();
-  return *shard_.stamps;
-}
-
 // A given CAS that this shard could have issued, as after a restart, needs no field of its own.
 bool KeyHandle::could_have_issued(std::uint64_t cas) const {
   const std::uint64_t sequence = cas >> table_.geometry.shard_bits;
-  return sequence > shard_.flushed_through && sequence <= shard_.sequence &&
+  return sequence > std::max(shard_.flushed_through, floor_) && sequence <= shard_.sequence &&
          table_.cas_for(sequence, hash_) == cas;
 }
 
 bool KeyHandle::store(const Attributes& attributes, const Content& content) {
+  shard_.lock.assert_held();
   if (attributes.cas && could_have_issued(*attributes.cas)) [[unlikely]] {
     Attributes compact = attributes;
     compact.cas.reset();
     return store_as(compact, *attributes.cas >> table_.geometry.shard_bits, content);
   }
-  return store_as(attributes, shard_.sequence + 1, content);
+  return store_as(attributes, std::max(shard_.sequence, floor_) + 1, content);
 }
 
 [[gnu::flatten]] bool KeyHandle::store_as(const Attributes& attributes, std::uint64_t sequence,
                                           const Content& content) {
+  if (!table_.prefixes.claim(sequence, floor_)) [[unlikely]] {
+    writer_.lack = {Writer::Lack::kFreshStart};
+    return false;
+  }
   if (item_ == nullptr) {
     slot_ = table_.index.vacancy(hash_, home_);
     if (!slot_) [[unlikely]] {
-      writer_.lacks_bytes = 0;
+      writer_.lack = {Writer::Lack::kIndexSlot};
       return false;
     }
   }
@@ -93,7 +96,7 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
     if (item_->kind() != attributes.kind) set_kind(attributes.kind);
     const Time planned_expiry = item_->expires();
     fill(*item_);
-    item_->set_reprieved(true);  // It is younger than its place suggests.
+    eviction::note_overwritten_in_place(*item_);
     if (item_->expires() < planned_expiry) {
       table_.segments.sweep_by(table_.segment_of(item_), item_->expires());
     }
@@ -155,6 +158,7 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
     if (blob->counted_hot) table_.count_hot(Chunk::of(extent), true);
   }
   extents.insert(prepends ? extents.begin() : extents.end(), added.begin(), added.end());
+  table_.charge(*blob);
   blob->size =
       old.size + (content.upload != nullptr ? content.upload->value().size : content.bytes.size());
 
@@ -192,7 +196,7 @@ void KeyHandle::link(Item& item, unsigned heat, Segment& segment) {
   item_ = &item;
   slot_.occupy(hash_, table_.ref_of(&item), item.size());
   ItemTable::count(shard_, item);
-  if (shard_.is_small(item.footprint())) item.set_reprieved(true);
+  eviction::note_new(item, shard_);
   table_.segments.sweep_by(segment, std::min(item.expires(), now_ + Item::kAgeingInterval));
   if (heat != 0) {
     item.set_heat(heat);

@@ -1,20 +1,17 @@
 #pragma once
 
-#include <mutex>
+#include <memory>
 #include <string_view>
 
-#include "store/key_leases.hpp"
-#include "store/store.hpp"
+#include "store/upload.hpp"
 
 namespace memlease {
-
-class Upload;
-
-using ShardLock = std::unique_lock<SpinLock>;
 
 // What a write puts in an item's value.
 struct Content {
   enum class Join { kReplace, kAppend, kPrepend };
+
+  Value value() const { return upload != nullptr ? upload->value() : Value(bytes); }
 
   std::string_view bytes;    // At most Geometry::max_inline_value of them,
   Upload* upload = nullptr;  // or else a complete upload.
@@ -26,31 +23,42 @@ class KeyHandle {
  public:
   enum class Lapse { kNone, kExpired, kFlushed };
 
-  // Looks the key up, and removes its item if that has expired or was flushed.
+  // Looks the key up, and removes its item if that is gone. `hint` is the key's home as it was
+  // worked out without the lock.
   [[gnu::always_inline]] KeyHandle(Store& store, Writer& writer, std::string_view key,
-                                   std::uint64_t hash, Time now)
-      : store_(store),
-        table_(store.table()),
+                                   std::uint64_t hash, Time now,
+                                   const Index::Home* hint = nullptr) HOLDS_FOR_LIFE
+      : table_(store.table_),
         writer_(writer),
         shard_(table_.shard_of(hash)),
         key_(key),
         hash_(hash),
-        now_(now),
-        lock_(shard_.lock),
-        home_(table_.index.home(hash)),
-        slot_(table_.find(key, home_)) {
+        now_(now) {
+    shard_.lock.lock();
+    floor_ = table_.prefixes.floor();
+    home_ =
+        hint != nullptr && table_.index.is_current(*hint, hash) ? *hint : table_.index.home(hash);
+    slot_ = table_.find(key, home_);
     if (!slot_) return;
     item_ = &table_.item_at(slot_.ref());
-    if (ItemTable::gone(shard_, *item_, now)) [[unlikely]]
-      remove_lapsed();
+    if (table_.gone(shard_, *item_, now)) [[unlikely]] {
+      lapse_ = remove_lapsed(table_, writer, shard_, slot_, now);
+      item_ = nullptr;
+    }
   }
+  [[gnu::always_inline]] ~KeyHandle() HOLDS_FOR_LIFE { shard_.lock.unlock(); }
+  KeyHandle(const KeyHandle&) = delete;
+  KeyHandle& operator=(const KeyHandle&) = delete;
 
   // Null if there is none. It may be of any kind.
   Item* item() const { return item_; }
   Lapse lapse() const { return lapse_; }
   std::uint64_t cas() const { return table_.cas_of(*item_, hash_); }
   // A CAS that no item will ever have.
-  std::uint64_t unused_cas() { return table_.cas_for(++shard_.sequence, hash_); }
+  std::uint64_t unused_cas() {
+    shard_.lock.assert_held();
+    return table_.cas_for(++shard_.sequence, hash_);
+  }
 
   // Writes the item. If that needs room it changes nothing and fails: unlock, call
   // Store::make_room, and start again. A join needs an item.
@@ -61,36 +69,28 @@ class KeyHandle {
   void set_kind(ItemKind kind);
   void remove();
 
-  // Whether leases() might find anything.
-  bool may_have_leases() const { return shard_.leases && shard_.leases->in_use(now_); }
-  KeyLeases leases() { return {store_.leases_of(shard_), key_, hash_, now_}; }
-  // Null until a miss is noted in this shard.
-  MissStamps* stamps() const { return shard_.stamps.get(); }
-  MissStamps& make_stamps();
-
-  // Lets the caller go on reading the item after this ends.
-  ShardLock keep_lock() { return std::move(lock_); }
-
  private:
-  void remove_lapsed();
-  bool could_have_issued(std::uint64_t cas) const;
-  bool store_as(const Attributes& attributes, std::uint64_t sequence, const Content& content);
+  // It takes no KeyHandle, so that a plain read can keep all of that in registers.
+  static Lapse remove_lapsed(ItemTable& table, Writer& writer, Shard& shard, Index::Slot slot,
+                             Time now) REQUIRES(shard.lock);
+  bool could_have_issued(std::uint64_t cas) const REQUIRES(shard_.lock);
+  bool store_as(const Attributes& attributes, std::uint64_t sequence, const Content& content)
+      REQUIRES(shard_.lock);
   bool store_inline(const Attributes& attributes, std::uint64_t sequence, const Content& content,
-                    std::string_view old);
+                    std::string_view old) REQUIRES(shard_.lock);
   bool store_chunked(const Attributes& attributes, std::uint64_t sequence, const Content& content,
-                     const Value& old);
-  std::unique_ptr<Blob> detach_old(bool keep_blob);
-  void link(Item& item, unsigned heat, Segment& segment);
+                     const Value& old) REQUIRES(shard_.lock);
+  std::unique_ptr<Blob> detach_old(bool keep_blob) REQUIRES(shard_.lock);
+  void link(Item& item, unsigned heat, Segment& segment) REQUIRES(shard_.lock);
 
-  Store& store_;
   ItemTable& table_;
   Writer& writer_;
   Shard& shard_;
   const std::string_view key_;
   const std::uint64_t hash_;
   const Time now_;
-  ShardLock lock_;
-  const Index::Home home_;
+  PrefixDeletes::Sequence floor_;
+  Index::Home home_;
   Index::Slot slot_;
   Item* item_ = nullptr;
   Lapse lapse_ = Lapse::kNone;

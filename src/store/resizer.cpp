@@ -45,7 +45,7 @@ std::size_t Resizer::next_blocks(std::size_t shard) const {
 }
 
 void Resizer::reserve(std::size_t items, std::size_t item_bytes, Writer& writer, Time now) {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   const std::size_t item_size = item_bytes / std::max<std::size_t>(items, 1);
   planned_blocks_ =
       std::max(planned_blocks_, std::min(blocks_to_hold(items, item_size), max_blocks()));
@@ -79,27 +79,28 @@ Resizer::Growth Resizer::grow_step(std::size_t shard, Writer& writer, Time now) 
   }
   const std::size_t available = index_bytes() / Index::row_size(table_.geometry);
   rebuild(shard, std::min(planned_blocks_, available), writer);
-  return Growth::kDone;
+  return Growth::kGrown;
 }
 
 void Resizer::grow_index_soon(std::size_t shard, Writer& writer, Time now) {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (lock && crowded(table_.shards[shard].entries.get(), table_.index.blocks(shard))) {
+  if (!mutex_.try_lock()) return;
+  const Locked lock(mutex_, std::adopt_lock);
+  if (crowded(table_.shards[shard].entries.get(), table_.index.blocks(shard))) {
     grow_step(shard, writer, now);
   }
 }
 
 bool Resizer::grow_index(std::size_t shard, Writer& writer, Time now) {
   const std::size_t blocks = table_.index.blocks(shard);
-  const std::lock_guard lock(mutex_);
-  Growth growth = table_.index.blocks(shard) > blocks ? Growth::kDone : Growth::kUnderWay;
+  const Locked lock(mutex_);
+  Growth growth = table_.index.blocks(shard) > blocks ? Growth::kGrown : Growth::kUnderWay;
   while (growth == Growth::kUnderWay) growth = grow_step(shard, writer, now);
-  return growth == Growth::kDone;
+  return growth == Growth::kGrown;
 }
 
 bool Resizer::fit(std::size_t memory, Writer& writer, Time now) {
-  const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock) return false;
+  if (!mutex_.try_lock()) return false;
+  const Locked lock(mutex_, std::adopt_lock);
   SegmentPool& pool = table_.segments;
   const unsigned bits = table_.geometry.segment_bits;
 
@@ -147,17 +148,20 @@ bool Resizer::shrink_step(Writer& writer) {
 void Resizer::rebuild(std::size_t shard_number, std::size_t blocks, Writer& writer) {
   Shard& shard = table_.shards[shard_number];
   Index& index = table_.index;
-  const std::lock_guard lock(shard.lock);
+  const Locked lock(shard.lock);
   if (blocks < index.blocks(shard_number) && crowded(shard.entries.get(), blocks)) return;
 
-  refs_.clear();
-  entries_.clear();
-  index.collect(shard_number, refs_);
-  table_.visit(refs_, [&](const Item& item) {
-    entries_.push_back({table_.hash(item.key()), table_.ref_of(&item), item.size()});
+  assert(table_.index_segments(blocks) <= table_.segments.low());
+  std::vector<Ref> refs;
+  std::vector<Entry> entries;
+  refs.reserve(shard.entries.get());
+  entries.reserve(shard.entries.get());
+  index.collect(shard_number, refs);
+  table_.visit(refs, [&](const Item& item) {
+    entries.push_back({table_.hash(item.key()), table_.ref_of(&item), item.size()});
   });
   index.reset(shard_number, blocks);
-  for (const auto& [hash, ref, item_size] : entries_) {
+  for (const auto& [hash, ref, item_size] : entries) {
     if (const Index::Slot slot = index.vacancy(hash, index.home(hash))) {
       slot.occupy(hash, ref, item_size);
       continue;

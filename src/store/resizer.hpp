@@ -1,7 +1,7 @@
 #pragma once
 
-#include <atomic>
-#include <mutex>
+#include <optional>
+#include <vector>
 
 #include "store/allocator.hpp"
 
@@ -9,6 +9,12 @@ namespace memlease {
 
 // Moves the borders between the index, the items and the memory that is not ours, a bounded step at
 // a time. Thread-safe; the caller must hold no shard lock.
+//
+// 1. The largest table of the index ends below the pool's low edge. So the edge rises before a
+// table
+//    grows, and falls only after every table has shrunk.
+// 2. A segment leaves the pool only when it is empty and unpinned.
+// 3. The pool always keeps enough segments for every writer to open one.
 class Resizer {
  public:
   Resizer(ItemTable& table, Allocator& allocator);
@@ -35,7 +41,7 @@ class Resizer {
  private:
   static constexpr std::size_t kCrowdedPercent = 95;
 
-  enum class Growth { kDone, kUnderWay, kStuck };
+  enum class Growth { kGrown, kUnderWay, kStuck };
   struct Entry {
     std::uint64_t hash;
     Ref ref;
@@ -46,21 +52,20 @@ class Resizer {
   std::size_t max_blocks() const;
   std::size_t blocks_to_hold(std::size_t items, std::size_t item_size) const;
   std::size_t next_blocks(std::size_t shard) const;
-  Growth grow_step(std::size_t shard, Writer& writer, Time now);
-  void plan_shrink();
-  bool shrink_step(Writer& writer);
-  void rebuild(std::size_t shard_number, std::size_t blocks, Writer& writer);
+  Growth grow_step(std::size_t shard, Writer& writer, Time now) REQUIRES(mutex_);
+  void plan_shrink() REQUIRES(mutex_);
+  bool shrink_step(Writer& writer) REQUIRES(mutex_);
+  void rebuild(std::size_t shard_number, std::size_t blocks, Writer& writer) REQUIRES(mutex_);
 
   ItemTable& table_;
   Allocator& allocator_;
   const std::size_t min_segments_;
 
-  std::mutex mutex_;
-  std::size_t planned_blocks_ = 1;  // What a shard's table becomes when it next changes.
-  std::optional<std::size_t> next_to_shrink_;
-  std::size_t calls_until_plan_ = 0;
-  std::vector<Ref> refs_;
-  std::vector<Entry> entries_;
+  Mutex mutex_;
+  std::size_t planned_blocks_ GUARDED_BY(mutex_) =
+      1;  // What a shard's table becomes when it next changes.
+  std::optional<std::size_t> next_to_shrink_ GUARDED_BY(mutex_);
+  std::size_t calls_until_plan_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace memlease

@@ -4,11 +4,10 @@
 #include <bit>
 #include <utility>
 
+#include "store/eviction_policy.hpp"
+
 namespace memlease {
 namespace {
-
-// Hot items may fill this share of the memory before they are cooled. A scan cannot displace them.
-constexpr std::size_t kHotPercent = 60;
 
 // Steps a cursor round [low, high).
 std::size_t step(std::size_t& cursor, std::size_t low, std::size_t high) {
@@ -23,6 +22,8 @@ SegmentPool::SegmentPool(const Geometry& geometry, std::size_t max_count, std::s
       segment_size_(geometry.segment_size()),
       books_(max_count * sizeof(Segment), max_count * sizeof(Segment)),
       segments_(reinterpret_cast<Segment*>(books_.data())),
+      shortages_(max_count),
+      sweep_times_(max_count),
       low_(low),
       high_(high),
       unused_(high - low),
@@ -33,6 +34,7 @@ SegmentPool::SegmentPool(const Geometry& geometry, std::size_t max_count, std::s
 void SegmentPool::advertise(const Segment& segment) {
   const std::size_t number = number_of(segment);
   const std::uint64_t bit = std::uint64_t{1} << number % 64;
+  if (advertised_step_ == 1) shortages_.note(number, -std::int64_t{segment.free});
   for (std::size_t level = 0; level < kShares.size(); ++level) {
     auto& word = roomy_[level][number / 64];
     if (segment.free >= share_bytes(level) && (word & bit) == 0) word |= bit;
@@ -40,14 +42,14 @@ void SegmentPool::advertise(const Segment& segment) {
 }
 
 void SegmentPool::sweep_all_by(Time time) {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   for (std::size_t number = low_; number < high_; ++number) sweep_by(at(number), time);
 }
 
 // Unused segments go from the top down, so that the index finds them unused as it grows.
 Segment* SegmentPool::claim_unused() {
   if (!has_unused()) return nullptr;
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   if (!has_unused()) return nullptr;
   unused_below_ = std::min<std::size_t>(unused_below_, high_);
   while (at(unused_below_ - 1).state != Segment::State::kUnused) --unused_below_;
@@ -71,7 +73,7 @@ Segment* SegmentPool::try_claim(Segment& segment) {
 }
 
 Segment* SegmentPool::claim_roomy(std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   for (std::size_t level = 0; level < kShares.size(); ++level) {
     if (Segment* segment = claim_advertised(level, bytes)) return segment;
     if (share_bytes(level) <= bytes) break;
@@ -80,8 +82,11 @@ Segment* SegmentPool::claim_roomy(std::size_t bytes) {
 }
 
 Segment* SegmentPool::claim_advertised(std::size_t level, std::size_t bytes) {
+  // All of a level may be too small for a large item. The next call goes on from here.
+  constexpr std::size_t kMaxRefusals = 512;
+  std::size_t refusals = 0;
   const std::size_t words = high_ / 64 + 1;
-  for (std::size_t left = words; left > 0; --left) {
+  for (std::size_t left = words; left > 0 && refusals < kMaxRefusals; --left) {
     const std::size_t position = step(roomy_cursor_, 0, words);
     auto& word = roomy_[level][position];
     for (std::uint64_t bits = word; bits != 0; bits &= bits - 1) {
@@ -92,6 +97,8 @@ Segment* SegmentPool::claim_advertised(std::size_t level, std::size_t bytes) {
           advertise(segment);  // It may just have grown.
       } else if (segment.free >= bytes && try_claim(segment) != nullptr) {
         return &segment;
+      } else {
+        ++refusals;
       }
     }
   }
@@ -99,33 +106,37 @@ Segment* SegmentPool::claim_advertised(std::size_t level, std::size_t bytes) {
 }
 
 Segment* SegmentPool::claim_any_with_room(std::size_t bytes) {
-  const std::lock_guard lock(mutex_);
-  for (std::size_t number = low_; number < high_; ++number) {
-    if (at(number).free >= bytes && try_claim(at(number)) != nullptr) return &at(number);
-  }
-  return nullptr;
+  assert(advertised_step_ == 1);
+  const Locked lock(mutex_);
+  Segment* found = nullptr;
+  shortages_.search(
+      high_, -static_cast<std::int64_t>(bytes),
+      [&](std::size_t number) {
+        const Segment& segment = at(number);
+        return segment.state == Segment::State::kSealed ? -std::int64_t{segment.free} : 0;
+      },
+      [&](std::size_t number) { return (found = try_claim(at(number))) != nullptr; });
+  return found;
 }
 
 Segment* SegmentPool::claim_due(Time now, Segment** open) {
-  if (now < next_sweep_.load()) return nullptr;
-  const std::lock_guard lock(mutex_);
-  next_sweep_ = kNever;
-  Time earliest = kNever;
+  const Locked lock(mutex_);
   Segment* due = nullptr;
-  for (std::size_t left = high_ - low_; left > 0 && due == nullptr; --left) {
-    Segment& segment = at(step(sweep_cursor_, low_, high_));
-    if (segment.state == Segment::State::kUnused) continue;
-    const Time time = segment.sweep_at;
-    earliest = std::min(earliest, time);
-    if (time > now) continue;
-    if (segment.state == Segment::State::kSealed) {
-      segment.state = Segment::State::kClaimed;
-      due = &segment;
-    } else if (segment.state == Segment::State::kOpen && open != nullptr) {
-      *open = &segment;
-    }
-  }
-  lower_to(next_sweep_, earliest);
+  sweep_times_.search(
+      high_, now.count(),
+      [&](std::size_t number) {
+        const Segment& segment = at(number);
+        return (segment.state == Segment::State::kUnused ? kNever : segment.sweep_at.load())
+            .count();
+      },
+      [&](std::size_t number) {
+        Segment& segment = at(number);
+        if (segment.state == Segment::State::kOpen && open != nullptr) *open = &segment;
+        if (segment.state != Segment::State::kSealed) return false;
+        segment.state = Segment::State::kClaimed;
+        due = &segment;
+        return true;
+      });
   return due;
 }
 
@@ -137,7 +148,7 @@ void SegmentPool::recount(Segment& segment) {
 }
 
 SegmentPool::Victim SegmentPool::claim_oldest() {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   // The totals follow the segments' own counts a little at a time, so that reads share no counter.
   constexpr int kRecounts = 16;
   for (int i = 0; i < kRecounts; ++i) recount(at(step(recount_cursor_, low_, high_)));
@@ -146,8 +157,9 @@ SegmentPool::Victim SegmentPool::claim_oldest() {
   for (std::size_t passed = 0; passed < 2 * count && oldest_ != nullptr; ++passed) {
     Segment& segment = *oldest_;
     recount(segment);
-    const bool cool = hot_bytes_ > count * segment_size_ / 100 * kHotPercent || passed >= count;
-    if ((cool || segment.hot < segment_size_ / 8 * 7) && try_claim(segment) != nullptr) {
+    const bool cool = eviction::must_cool(hot_bytes_, count * segment_size_) || passed >= count;
+    if ((cool || segment.hot < segment_size_ / 32 * eviction::kTooHotToVisit) &&
+        try_claim(segment) != nullptr) {
       return {&segment, cool};
     }
     renew(segment);
@@ -156,7 +168,8 @@ SegmentPool::Victim SegmentPool::claim_oldest() {
 }
 
 void SegmentPool::open(Segment& segment, Time now) {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
+  assert(segment.state == Segment::State::kClaimed);
   segment.opened = now;
   ++segment.generation;
   recount(segment);
@@ -166,7 +179,8 @@ void SegmentPool::open(Segment& segment, Time now) {
 }
 
 void SegmentPool::release(Segment& segment, bool as_newest) {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
+  assert(segment.state == Segment::State::kClaimed);
   ++segment.generation;
   recount(segment);
   if (as_newest) renew(segment);
@@ -175,7 +189,8 @@ void SegmentPool::release(Segment& segment, bool as_newest) {
 }
 
 void SegmentPool::seal(Segment& segment) {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
+  assert(segment.state == Segment::State::kOpen);
   link_newest(segment);
   segment.free += static_cast<std::uint32_t>(segment_size_ - segment.used);
   segment.state = Segment::State::kSealed;
@@ -183,7 +198,7 @@ void SegmentPool::seal(Segment& segment) {
 }
 
 Segment* SegmentPool::claim_edge(Edge edge, Segment** open) {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   Segment& segment = at(edge == Edge::kLow ? low_.load() : high_ - 1);
   if (segment.state == Segment::State::kUnused) return take_unused(segment);
   if (segment.state == Segment::State::kOpen) *open = &segment;
@@ -191,8 +206,9 @@ Segment* SegmentPool::claim_edge(Edge edge, Segment** open) {
 }
 
 void SegmentPool::retire(Edge edge) {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   Segment& segment = at(edge == Edge::kLow ? low_++ : --high_);
+  assert(segment.state == Segment::State::kClaimed && segment.pins == 0 && segment.hot == 0);
   ++segment.generation;
   recount(segment);
   unlink(segment);
@@ -200,27 +216,30 @@ void SegmentPool::retire(Edge edge) {
 }
 
 void SegmentPool::extend(std::size_t low, std::size_t high) {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   unused_ += (low_ - low) + (high - high_);
   low_ = low;
   high_ = unused_below_ = high;
 }
 
 bool SegmentPool::dead_bytes_are_pinned() const {
-  const std::lock_guard lock(mutex_);
-  const auto held = std::count_if(&at(low_), &at(high_), [&](const Segment& segment) {
-    return segment.pins != 0 && segment.free >= segment_size_ / 2;
-  });
-  return static_cast<std::size_t>(held) > (high_ - low_) / 8;
+  const Locked lock(mutex_);
+  constexpr std::size_t kMaxSamples = 512;
+  const std::size_t stride = (high_ - low_) / kMaxSamples + 1;
+  std::size_t held = 0;
+  for (std::size_t number = low_; number < high_; number += stride) {
+    if (at(number).pins != 0 && at(number).free >= segment_size_ / 2) held += stride;
+  }
+  return held > (high_ - low_) / 8;
 }
 
 Time SegmentPool::oldest_opened() const {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   return oldest_ == nullptr ? kNever : oldest_->opened;
 }
 
 std::vector<Segment*> SegmentPool::queued() const {
-  const std::lock_guard lock(mutex_);
+  const Locked lock(mutex_);
   std::vector<Segment*> all;
   for (Segment* segment = oldest_; segment != nullptr; segment = segment->newer) {
     all.push_back(segment);

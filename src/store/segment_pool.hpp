@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <cassert>
 #include <cstdint>
-#include <mutex>
-#include <optional>
 #include <vector>
 
 #include "base/clock.hpp"
 #include "base/counter.hpp"
+#include "base/lock.hpp"
 #include "base/mapping.hpp"
 #include "store/geometry.hpp"
+#include "store/group_bounds.hpp"
 
 namespace memlease {
 
@@ -51,6 +52,11 @@ struct Hole {
 //
 // Segments [low, high) hold items. The index has those below, and those above are given back to the
 // system. Written segments queue in the order of their sealing.
+//
+// 1. A segment is unused, open to one writer, sealed, or claimed by one cleaner. Its state changes
+//    under the mutex. The queue holds exactly the sealed and the claimed.
+// 2. The bitmaps and the bounds may promise too much of a sealed segment, but never too little.
+// 3. No call looks at every segment, but for sweep_all_by() and queued().
 class SegmentPool {
  public:
   SegmentPool(const Geometry& geometry, std::size_t max_count, std::size_t low, std::size_t high);
@@ -61,13 +67,16 @@ class SegmentPool {
 
   void add_free(Segment& segment, std::size_t bytes) {
     const std::size_t before = segment.free.fetch_add(static_cast<std::uint32_t>(bytes));
-    if ((before ^ (before + bytes)) >= segment_size_ / kFinestShare) [[unlikely]]
+    assert(before + bytes <= segment_size_);
+    if ((before ^ (before + bytes)) >= advertised_step_) [[unlikely]]
       advertise(segment);
   }
+  // Needed for claim_any_with_room(). Call it before any segment is used.
+  void track_every_byte() { advertised_step_ = 1; }
   void sweep_by(Segment& segment, Time time) {
     if (time >= segment.sweep_at.load()) return;
     lower_to(segment.sweep_at, time);
-    lower_to(next_sweep_, time);
+    sweep_times_.note(number_of(segment), time.count());
   }
   void sweep_all_by(Time time);
 
@@ -75,7 +84,7 @@ class SegmentPool {
   Segment* claim_unused();
   // One that is unpinned, and has at least `bytes` free.
   Segment* claim_roomy(std::size_t bytes);
-  // The same, but by a slow search that misses none.
+  // The same, by a search that misses none.
   Segment* claim_any_with_room(std::size_t bytes);
   // One that is due for a sweep. If that one is open, it goes to `open` instead.
   Segment* claim_due(Time now, Segment** open = nullptr);
@@ -91,21 +100,21 @@ class SegmentPool {
   void release(Segment& segment, bool as_newest);
   void seal(Segment& segment);
 
-  enum class Refill { kDone, kGone, kPinned };
+  enum class Refill { kFilled, kGone, kPinned };
   // Pins the hole's segment and calls `fill()`, which returns the bytes that it took; unless the
   // hole is gone, or a reader may still be sending it. The caller has `own_pins` pins on that
   // segment.
   template <typename Fill>
   Refill refill(const Hole& hole, std::size_t own_pins, Fill fill) {
     Segment& segment = containing(hole.ref);
-    const std::lock_guard lock(mutex_);
+    const Locked lock(mutex_);
     if (segment.state == Segment::State::kClaimed || segment.generation != hole.generation)
       return Refill::kGone;
     if (segment.pins != own_pins) return Refill::kPinned;
     ++segment.pins;
     segment.free -= static_cast<std::uint32_t>(fill());
     if (segment.state == Segment::State::kSealed) renew(segment);
-    return Refill::kDone;
+    return Refill::kFilled;
   }
 
   enum class Edge { kLow, kHigh };
@@ -124,8 +133,7 @@ class SegmentPool {
   }
   // Whether pins keep a large share of the segments from being reused.
   bool crowded_by_pins() const { return pinned_ > (high_ - low_) / 4; }
-  // Whether pins keep an eighth of them, that are mostly dead, from being reused. Looks at them
-  // all.
+  // Whether pins keep an eighth of them, that are mostly dead, from being reused. By a sample.
   bool dead_bytes_are_pinned() const;
   // When the oldest segment was last opened, or kNever.
   Time oldest_opened() const;
@@ -143,38 +151,39 @@ class SegmentPool {
     return segment_size_ / kFinestShare * kShares[level];
   }
   void advertise(const Segment& segment);
-  Segment* claim_advertised(std::size_t level, std::size_t bytes);
-  Segment* take_unused(Segment& segment);
+  Segment* claim_advertised(std::size_t level, std::size_t bytes) REQUIRES(mutex_);
+  Segment* take_unused(Segment& segment) REQUIRES(mutex_);
   static Segment* try_claim(Segment& segment);
-  void recount(Segment& segment);
-  void unlink(Segment& segment);
-  void link_newest(Segment& segment);
-  void renew(Segment& segment) {
+  void recount(Segment& segment) REQUIRES(mutex_);
+  void unlink(Segment& segment) REQUIRES(mutex_);
+  void link_newest(Segment& segment) REQUIRES(mutex_);
+  void renew(Segment& segment) REQUIRES(mutex_) {
     unlink(segment);
     link_newest(segment);
   }
 
   const unsigned segment_bits_;
   const std::size_t segment_size_;
+  std::size_t advertised_step_ = segment_size_ / kFinestShare;
   Mapping books_;
   Segment* const segments_;
   // For each of kShares, a bit for each segment that may have that much free.
   std::array<std::vector<std::atomic<std::uint64_t>>, kShares.size()> roomy_;
+  GroupBounds shortages_;  // Of minus the free bytes.
+  GroupBounds sweep_times_;
 
-  alignas(64) std::atomic<Time> next_sweep_ = kNever;
-  std::atomic<std::size_t> low_;
+  alignas(64) std::atomic<std::size_t> low_;
   std::atomic<std::size_t> high_;
   std::atomic<std::size_t> unused_;
   std::atomic<std::size_t> pinned_ = 0;
 
-  mutable std::mutex mutex_;
-  Segment* oldest_ = nullptr;
-  Segment* newest_ = nullptr;
-  std::size_t hot_bytes_ = 0;
-  std::size_t unused_below_;  // No segment at or above this is unused.
-  std::size_t roomy_cursor_ = 0;
-  std::size_t sweep_cursor_ = 0;
-  std::size_t recount_cursor_ = 0;
+  mutable Mutex mutex_;
+  Segment* oldest_ GUARDED_BY(mutex_) = nullptr;
+  Segment* newest_ GUARDED_BY(mutex_) = nullptr;
+  std::size_t hot_bytes_ GUARDED_BY(mutex_) = 0;
+  std::size_t unused_below_ GUARDED_BY(mutex_);  // No segment at or above this is unused.
+  std::size_t roomy_cursor_ GUARDED_BY(mutex_) = 0;
+  std::size_t recount_cursor_ GUARDED_BY(mutex_) = 0;
 };
 
 }  // namespace memlease

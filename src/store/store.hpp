@@ -7,6 +7,7 @@
 #include "store/allocator.hpp"
 #include "store/item_table.hpp"
 #include "store/resizer.hpp"
+#include "store/upload_queue.hpp"
 
 namespace memlease {
 
@@ -14,8 +15,7 @@ struct StoreOptions {
   std::size_t memory_limit = std::size_t{64} << 20;
   std::size_t writers = 1;
   bool may_evict = true;
-  LeaseRules leases;
-  std::uint64_t seed = 0;  // For hashes and lease tokens. It should be random.
+  std::uint64_t seed = 0;  // For hashes. It should be random.
 };
 
 struct StoreTotals {
@@ -30,21 +30,22 @@ struct StoreTotals {
   std::uint64_t reclaimed = 0;
   std::uint64_t expired_unfetched = 0;
   std::uint64_t moved_bytes = 0;
-  std::uint64_t waiters = 0;
-  LeaseCounts leases;
+  Time oldest_opened = kNever;  // When the memory that is next to be evicted was written.
 };
 
-// The cache's memory: items and leases, within a limit. KeyHandle works on one key; this has what
+// The cache's items, within a limit. KeyHandle works on one key; this has what
 // spans keys. Thread-safe, given a Writer for each thread. Call it with no shard locked.
 class Store {
  public:
   // Gets an item that is neither expired nor flushed, and its CAS.
   using ItemVisitor = std::function<void(const Item& item, std::uint64_t cas)>;
 
-  explicit Store(const StoreOptions& options);
+  Store(const StoreOptions& options, PrefixDeletes& prefixes);
 
-  ItemTable& table() { return table_; }
-  LeaseCommons& lease_commons() { return lease_commons_; }
+  std::uint64_t hash(std::string_view key) const { return table_.hash(key); }
+  // Keeps the memory from being swapped out. Fails if the process may not.
+  bool lock_memory() { return table_.memory.lock(memory_limit_); }
+  const Geometry& geometry() const { return table_.geometry; }
   Writer& writer(std::size_t number) { return allocator_.writers()[number]; }
   std::size_t shard_count() const { return table_.geometry.shard_count(); }
   void set_eviction_listener(EvictionListener listener) {
@@ -65,9 +66,9 @@ class Store {
       const char* line = table_.memory.data() + slot.ref();
       const char* const last = line + slot.size_hint() - 1;
       do {
-        prefetch(line);
+        prefetch_for_read(line);
       } while ((line += kCacheLine) < last);
-      prefetch(last);
+      prefetch_for_read(last);
       return false;
     });
 #endif
@@ -81,48 +82,45 @@ class Store {
       resizer_.grow_index_soon(*std::exchange(writer.crowded_shard, std::nullopt), writer, now);
     }
   }
-  // Gives up item memory if the lease tables have grown.
-  void after_lease(Writer& writer, Time now) {
+  // Whatever else grows with the load is charged here, and items give way to it.
+  Budget& heap() { return table_.heap; }
+  // Gives up item memory if that has grown.
+  void fit_to_heap(Writer& writer, Time now) {
     if (resizer_.over(item_memory())) [[unlikely]]
       resizer_.fit(item_memory(), writer, now);
   }
   // A short step of background work. Returns whether more is waiting.
   bool maintain(Writer& writer, Time now);
-  void expire_leases(Time now);
 
-  // Makes every item gone, and voids every lease.
+  // Makes every item gone.
   void flush(Time now);
-  // The same for one shard's keys with a prefix.
-  void delete_prefix(std::size_t shard_number, std::string_view prefix, Time now);
+  // Frees one shard's items that are gone. Returns how many items it looked at.
+  std::size_t purge(std::size_t shard_number, Writer& writer, Time now);
 
   // Visits one of `slices` parts of a shard, under its lock. A key stays in its slice.
   void visit_slice(std::size_t shard_number, unsigned slice, unsigned slices, Time now,
                    const ItemVisitor& visit);
+  std::size_t items_in(std::size_t shard_number) const {
+    return table_.shards[shard_number].entries.get();
+  }
   StoreTotals totals();
 
   std::size_t memory_limit() const { return memory_limit_; }
   // Takes effect through maintain(). Fails if that much address space was not reserved.
   bool set_memory_limit(std::size_t limit);
 
-  // Values that are still on the network may hold an eighth of the memory between them.
-  // The newest one to wait may go past that, so that a crowd of stalled ones cannot keep it out.
-  // `ticket` starts at 0, and is kept between tries.
-  bool begin_upload(std::size_t size, std::uint64_t& ticket, Time now);
-  void end_upload(std::size_t size) { uploading_bytes_ -= size; }
-  std::atomic<std::size_t>& waiting_upload_bytes() { return waiting_upload_bytes_; }
-  // How long a transfer may stall under pressure. The more uploads wait, the shorter it is.
-  Duration stall_allowance() const;
   // Whether pins and uploads have lately kept others from memory, so that stalled ones must go.
-  bool under_pressure(Time now) const { return now < pressure_until_.load(); }
+  bool under_pressure(Time now) const {
+    return uploads_.has_waiters() || now < pressure_until_.load();
+  }
 
   // The rest is for saving and loading, while no other thread uses the store.
 
   // Visits the items, oldest first, giving their memory back as it goes. The store is then
   // unusable.
   void drain(Time now, const ItemVisitor& visit);
-  void visit_hold_offs(Time now, const LeaseTable::HoldOffVisitor& visit);
-  void hold_off_all(Time until);
-  std::uint64_t highest_cas() const;
+  std::uint64_t hash_seed() const { return table_.seed; }
+  std::uint64_t highest_cas();
   // Lets an empty store take over from another, so that CAS values stay compact and keep rising.
   void succeed(std::uint64_t hash_seed, std::uint64_t highest_cas);
 
@@ -131,24 +129,23 @@ class Store {
     resizer_.reserve(items, item_bytes, writer, now);
   }
 
-  // The shard must be locked.
-  LeaseTable& leases_of(Shard& shard);
-
  private:
-  std::size_t item_memory() const { return memory_limit_ - lease_commons_.bytes; }
+  friend class KeyHandle;
+  friend class Upload;
+  friend struct StoreInspector;
+
+  std::size_t item_memory();
+  void trim_heap();
   void note_pressure(Time now) { pressure_until_ = now + std::chrono::seconds(1); }
-  void void_prefix(Shard& shard, std::string_view prefix, Time now);
   void evict_from_index(Writer& writer, std::uint64_t hash);
 
-  LeaseCommons lease_commons_;
   ItemTable table_;
   Allocator allocator_;
   Resizer resizer_;
   std::atomic<std::size_t> memory_limit_;
   std::atomic<Time> pressure_until_{};
-  alignas(64) std::atomic<std::size_t> uploading_bytes_ = 0;
-  std::atomic<std::size_t> waiting_upload_bytes_ = 0;
-  std::atomic<std::uint64_t> upload_tickets_ = 0;
+  std::atomic<std::size_t> heap_peak_ = 0;  // Since free heap was last given back to the system.
+  alignas(64) UploadQueue uploads_;
 };
 
 }  // namespace memlease

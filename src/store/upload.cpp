@@ -4,26 +4,21 @@ namespace memlease {
 
 Upload::~Upload() {
   for (const Extent& extent : extents_) {
-    if (owned_) store_.table().destroy_record(Chunk::of(extent), false);
-    --*extent.pins;
+    if (owned_) store_.table_.destroy_record(Chunk::of(extent), false);
+    extent.unpin();
   }
-  if (admitted_) store_.end_upload(size_);
-  if (waiting_) store_.waiting_upload_bytes() -= size_;
+  if (ticket_) store_.uploads_.leave(*ticket_);
 }
 
-bool Upload::admit(Time now) {
-  admitted_ = admitted_ || store_.begin_upload(size_, ticket_, now);
-  if (waiting_ == admitted_) {
-    waiting_ = !admitted_;
-    store_.waiting_upload_bytes() += waiting_ ? size_ : -size_;
-  }
-  return admitted_;
+bool Upload::admit(Waker& waker, bool has_arrived) {
+  if (!ticket_) ticket_.emplace(size_, waker);
+  return store_.uploads_.admit(*ticket_, has_arrived, store_.memory_limit());
 }
 
 Room Upload::extend(Time now) {
   constexpr std::size_t kAhead = 256 * 1024;
   constexpr std::size_t kMinChunkData = 512;
-  const std::size_t max_data = store_.table().geometry.max_chunk_size() - sizeof(Chunk);
+  const std::size_t max_data = store_.table_.geometry.max_chunk_size() - sizeof(Chunk);
   while (ahead_ < std::min(missing_, kAhead)) {
     const std::size_t wanted = missing_ - ahead_;
     if (take_hole(wanted)) continue;
@@ -40,12 +35,12 @@ Room Upload::extend(Time now) {
 
 void Upload::add_chunk(char* at, std::size_t size) {
   Chunk& chunk = Chunk::create(at, size - sizeof(Chunk), hash_);
-  ahead_ += extents_.emplace_back(store_.table().extent_of(chunk)).size;
+  ahead_ += extents_.emplace_back(store_.table_.extent_of(chunk)).size;
 }
 
 bool Upload::take_hole(std::size_t wanted) {
   constexpr std::size_t kMaxPinnedHoles = 16;
-  ItemTable& table = store_.table();
+  ItemTable& table = store_.table_;
   if (wanted < table.geometry.min_hole_size()) return false;
   std::vector<Hole>& holes = writer_.holes;
   // The latest are the likeliest to be there still. Those that are pinned stay for later.
@@ -69,7 +64,7 @@ bool Upload::take_hole(std::size_t wanted) {
       continue;
     }
     holes.erase(place);
-    if (outcome == SegmentPool::Refill::kDone) return true;
+    if (outcome == SegmentPool::Refill::kFilled) return true;
   }
   return false;
 }
@@ -85,6 +80,7 @@ std::span<iovec> Upload::window(std::span<iovec> pieces) const {
 }
 
 void Upload::advance(std::size_t size) {
+  assert(size <= ahead_);
   missing_ -= size;
   ahead_ -= size;
   filled_ += size;

@@ -20,8 +20,9 @@ class Upload {
   Upload(const Upload&) = delete;
   Upload& operator=(const Upload&) = delete;
 
-  // Takes a share of the memory that values still on the network may hold. Fails if there is none.
-  bool admit(Time now);
+  // For a value that is still on the network. If it must wait its turn, `waker` is woken later.
+  bool admit(Waker& waker, bool has_arrived);
+  bool queued() const { return ticket_ && ticket_->lane == UploadQueue::kNoLane; }
 
   // Takes memory for the next bytes, some way ahead.
   Room extend(Time now);
@@ -49,9 +50,7 @@ class Upload {
   std::vector<Extent> extents_;
   std::size_t filling_ = 0;  // The extent where the next byte goes,
   std::size_t filled_ = 0;   // and its place there.
-  std::uint64_t ticket_ = 0;
-  bool admitted_ = false;
-  bool waiting_ = false;
+  std::optional<UploadQueue::Ticket> ticket_;
   bool owned_ = true;
 };
 

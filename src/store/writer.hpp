@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "base/counter.hpp"
-#include "base/spin_lock.hpp"
+#include "base/lock.hpp"
 #include "store/segment_pool.hpp"
 
 namespace memlease {
@@ -23,12 +23,19 @@ class alignas(64) Writer {
     Segment* segment = nullptr;
   };
 
+  // Why a write failed.
+  struct Lack {
+    enum Kind { kBytes, kIndexSlot, kFreshStart } kind = kBytes;
+    std::size_t bytes = 0;
+  };
+
   // Takes `most` bytes, or as few as `least`. Otherwise it notes the lack, for Store::make_room.
   Space take(std::size_t least, std::size_t most) {
     std::unique_lock lock(lock_);
+    lock_.assert_held();
     const std::size_t size = std::min(most, static_cast<std::size_t>(end_ - at_));
     if (size < least) [[unlikely]] {
-      lacks_bytes = least;
+      lack = {Lack::kBytes, least};
       return {};
     }
     at_ += size;
@@ -38,7 +45,8 @@ class alignas(64) Writer {
 
   // Starts appending to a claimed segment, whose memory begins at `start`.
   void open(SegmentPool& pool, Segment& segment, char* start, std::size_t size, Time now) {
-    const std::lock_guard lock(lock_);
+    const Locked lock(lock_);
+    assert(segment_ == nullptr);
     pool.open(segment, now);
     segment_ = &segment;
     start_ = start;
@@ -48,7 +56,7 @@ class alignas(64) Writer {
 
   // Seals the open segment; if `only` is given, only if it is that one. Any thread may call this.
   void seal(SegmentPool& pool, const Segment* only = nullptr) {
-    const std::lock_guard lock(lock_);
+    const Locked lock(lock_);
     if (segment_ == nullptr || (only != nullptr && only != segment_)) return;
     segment_->used = static_cast<std::uint32_t>(at_ - start_);
     pool.seal(*segment_);
@@ -56,10 +64,14 @@ class alignas(64) Writer {
     at_ = end_ = nullptr;
   }
 
+  void note_reclaimed(bool was_read) {
+    reclaimed.add();
+    expired_unfetched.add(was_read ? 0 : 1);
+  }
+
   // Of the large values that this thread removed last. Filling them again saves compaction.
   std::vector<Hole> holes;
-  // Why the last write failed: too few bytes, or if this is 0, no slot in the index.
-  std::size_t lacks_bytes = 0;
+  Lack lack;
   // A shard whose index should grow, once no lock is held.
   std::optional<std::size_t> crowded_shard;
 
@@ -73,10 +85,10 @@ class alignas(64) Writer {
 
  private:
   SpinLock lock_;  // Contended only when another thread seals the segment.
-  Segment* segment_ = nullptr;
-  char* start_ = nullptr;
-  char* at_ = nullptr;
-  char* end_ = nullptr;
+  Segment* segment_ GUARDED_BY(lock_) = nullptr;
+  char* start_ GUARDED_BY(lock_) = nullptr;
+  char* at_ GUARDED_BY(lock_) = nullptr;
+  char* end_ GUARDED_BY(lock_) = nullptr;
 };
 
 }  // namespace memlease

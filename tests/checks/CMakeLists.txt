@@ -5,9 +5,9 @@ target_link_libraries(memlease_audit PUBLIC memlease_rig)
 # Apart from the test program, so that it is fully optimized.
 add_library(
   memlease_checks STATIC
-  pieces.cpp wire_replies.cpp wire_requests.cpp
+  pieces.cpp shared_connections.cpp wire_replies.cpp wire_requests.cpp
   model/auto_leases.cpp model/leases.cpp model/model.cpp model/model_round.cpp model/reads.cpp
-  model/workload.cpp model/writes.cpp
+  model/tiers.cpp model/workload.cpp model/writes.cpp
   simulation/link.cpp simulation/simulation.cpp
   threads/crew.cpp threads/histories.cpp threads/linearize.cpp threads/look_aside.cpp)
 target_link_libraries(memlease_checks PUBLIC memlease_audit)

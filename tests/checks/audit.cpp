@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "rig.hpp"
 #include "violation.hpp"
 
 namespace memlease::checks {
@@ -47,7 +48,9 @@ bool audit_item(ItemTable& table, const Item& item, std::vector<ShardTotals>& to
 
   ShardTotals& sum = totals[table.geometry.shard_of(hash)];
   ++sum.entries;
-  if (!ItemTable::flushed(table.shard_of(hash), item) && item.kind() != ItemKind::kDeleted) {
+  Shard& shard = table.shard_of(hash);
+  const Locked lock(shard.lock);
+  if (!ItemTable::flushed(shard, item) && item.kind() != ItemKind::kDeleted) {
     ++sum.items;
     sum.bytes += item.footprint();
   }
@@ -92,7 +95,7 @@ void audit_shard(ItemTable& table, std::size_t number, const ShardTotals& found)
 }  // namespace
 
 void audit_books(Cache& cache) {
-  ItemTable& table = cache.store.table();
+  ItemTable& table = StoreInspector::table(cache.store);
   for (std::size_t thread = 0; thread <= cache.background_thread(); ++thread) {
     cache.store.writer(thread).seal(table.segments);
   }
@@ -109,21 +112,16 @@ void audit_books(Cache& cache) {
 
 void audit_released(Cache& cache) {
   Store& store = cache.store;
-  const SegmentPool& pool = store.table().segments;
+  const SegmentPool& pool = StoreInspector::table(store).segments;
   for (std::size_t number = pool.low(); number < pool.high(); ++number) {
     require(pool.at(number).pins == 0, "a pin has leaked");
   }
-  require(store.lease_commons().waiters == 0, "a waiter has leaked");
-  require(store.lease_commons().shared_bytes == 0, "a value for waiters has leaked");
+  require(cache.leases.commons().waiters.used() == 0 && cache.leases.counts().waiters == 0,
+          "a waiter has leaked");
+  require(cache.leases.commons().offered_bytes.used() == 0, "a value for waiters has leaked");
   require(cache.watchers.count() == 0, "a watcher has leaked");
-
-  // An upload this large is admitted only if it is alone.
-  const std::size_t size = store.memory_limit();
-  std::uint64_t stale_ticket = UINT64_MAX;
-  require(store.waiting_upload_bytes() == 0 &&
-              store.begin_upload(size, stale_ticket, cache.clock.now()),
-          "an upload has leaked");
-  store.end_upload(size);
+  require(cache.leases.commons().remembered_miss_bytes.used() == 0, "a miss has leaked");
+  require(StoreInspector::uploads(store).idle(), "an upload has leaked");
 }
 
 }  // namespace memlease::checks

@@ -2,6 +2,7 @@
 
 #include "base/clock.hpp"
 #include "model/model_round.hpp"
+#include "shared_connections.hpp"
 #include "simulation/simulation.hpp"
 #include "threads/histories.hpp"
 #include "threads/linearize.hpp"
@@ -15,15 +16,21 @@ TEST(Model, EveryReplyIsWhatTheRulesCallFor) {
       2'000'000,
       {"evictions", "bytes compacted", "writes refused for lack of memory", "index grew",
        "index shrank", "restarts", "flushes and prefix deletes", "fills stored", "fills refused",
-       "leases timed out", "waits answered by a value that was not stored"},
+       "leases timed out", "waits answered by a value that was not stored", "multigets",
+       "quiet requests", "fetches kept", "fetches failed", "fetches overtaken"},
       play_model_round);
 }
 
 TEST(Simulation, BrokenConnectionsLeaveNothingBehind) {
   play_rounds(400'000,
               {"disconnects while waiting", "disconnects in mid-value", "disconnects in mid-reply",
-               "uploads cut off", "evictions", "waits"},
+               "uploads cut off", "evictions", "waits", "fetches kept", "fetches overtaken"},
               play_simulation_round);
+}
+
+TEST(SharedConnections, NoStaleFillIsKeptAndKeysStillGetCached) {
+  play_rounds(300'000, {"fills stored", "fills refused", "fills stored among stale ones"},
+              play_shared_connections_round);
 }
 
 TEST(Histories, EachKeyIsLinearizable) {

@@ -33,6 +33,9 @@ struct Request {
   bool puts() const { return verb >= Verb::kSet && verb <= Verb::kFill; }
   bool joins() const { return verb == Verb::kAppend || verb == Verb::kPrepend; }
   bool counts() const { return verb == Verb::kIncrement || verb == Verb::kDecrement; }
+  bool has_quiet_form() const {
+    return puts() || verb == Verb::kDelete || (verb == Verb::kGet && dialect != Dialect::kText);
+  }
   bool meta() const { return dialect == Dialect::kMeta; }
 
   Verb verb = Verb::kGet;
@@ -40,6 +43,8 @@ struct Request {
   // A multiget is a run of requests, of which only the first opens and only the last closes.
   bool opens = true;
   bool closes = true;
+  // It asks for no usual reply, and is followed by a no-op. For a get, a put or a delete.
+  bool quiet = false;
   bool invalidate = false;  // The meta flags I
   bool empty = false;       // and x.
   std::uint32_t flags = 0;
@@ -71,9 +76,10 @@ enum class Outcome : std::uint8_t {
 
 struct Reply {
   Outcome outcome = Outcome::kOk;
-  bool invalid = false;  // The meta flags X,
-  bool won = false;      // W
-  bool taken = false;    // and Z.
+  bool any_outcome = false;  // As after `noreply`, which silences them all.
+  bool invalid = false;      // The meta flags X,
+  bool won = false;          // W
+  bool taken = false;        // and Z.
   std::uint32_t flags = 0;
   std::string_view value;
   std::uint64_t cas = 0;     // 0 if the protocol does not say.

@@ -204,14 +204,34 @@ bool decode_binary(const Request& request, std::string_view& input, Reply& reply
   return true;
 }
 
+bool decode_reply(const Request& request, std::string_view& input, Reply& reply) {
+  return request.dialect == Dialect::kText ? decode_text(request, input, reply)
+         : request.meta()                  ? decode_meta(request, input, reply)
+                                           : decode_binary(request, input, reply);
+}
+
+bool decode_quiet(const Request& request, std::string_view& input, Reply& reply) {
+  static const std::string binary_no_op = "\x81\x0a" + std::string(22, '\0');
+  const std::string_view no_op =
+      request.dialect == Dialect::kBinary ? std::string_view(binary_no_op) : "MN\r\n";
+  const Outcome silenced = request.reads() ? kNotFound : kOk;
+  if (input.size() < no_op.size()) return false;
+  if (skip(input, no_op)) {
+    reply = {.outcome = silenced, .any_outcome = request.dialect == Dialect::kText};
+    return true;
+  }
+  if (!decode_reply(request, input, reply) || input.size() < no_op.size()) return false;
+  require(reply.outcome != silenced && request.dialect != Dialect::kText, "it should be silent");
+  if (!skip(input, no_op)) malformed(input);
+  return true;
+}
+
 }  // namespace
 
 std::optional<Reply> decode(const Request& request, std::string_view& input) {
   std::string_view rest = input;
   std::optional<Reply> reply(std::in_place);
-  const bool whole = request.dialect == Dialect::kText ? decode_text(request, rest, *reply)
-                     : request.meta()                  ? decode_meta(request, rest, *reply)
-                                                       : decode_binary(request, rest, *reply);
+  const bool whole = (request.quiet ? decode_quiet : decode_reply)(request, rest, *reply);
   if (whole) {
     input = rest;
   } else {

@@ -21,8 +21,10 @@ void add_number(std::string& out, std::string_view before, std::integral auto nu
 }
 
 void end_line(const Request& request, std::string& out) {
+  if (request.quiet) out += request.meta() ? " q" : " noreply";
   out += "\r\n";
   if (request.puts()) out.append(request.value).append("\r\n");
+  if (request.quiet) out += "mn\r\n";
 }
 
 void encode_list_key(const Request& request, std::string& out) {
@@ -105,9 +107,12 @@ char* put_extras(char* at, const Request& request) {
 void encode_binary(const Request& request, std::string& out) {
   constexpr auto kOpcodes = std::to_array<int>(
       {0x00, 0x1c, 0x70, 0x71, 0x01, 0x02, 0x03, 0x0e, 0x0f, 0x73, 0x04, 0x05, 0x06, 0x08});
+  constexpr auto kQuietOpcodes =
+      std::to_array<int>({0x09, -1, -1, -1, 0x11, 0x12, 0x13, 0x19, 0x1a, 0x74, 0x14});
   int opcode = by_verb(request, kOpcodes);
   if (request.verb == Verb::kGet && request.exptime) opcode = 0x1d;
   if (request.verb == Verb::kLeaseWait && !request.closes) opcode = 0x72;
+  if (request.quiet) opcode = opcode == 0x1d ? 0x1e : by_verb(request, kQuietOpcodes);
 
   constexpr std::size_t kHeader = 24;
   std::array<char, kHeader + 20> packet{'\x80', static_cast<char>(opcode)};
@@ -117,6 +122,7 @@ void encode_binary(const Request& request, std::string& out) {
   put_big_endian<4>(&packet[8], extras + request.key.size() + request.value.size());
   put_big_endian<8>(&packet[16], request.verb == Verb::kFill ? request.token : request.cas);
   out.append(packet.data(), kHeader + extras).append(request.key).append(request.value);
+  if (request.quiet) out.append("\x80\x0a").append(kHeader - 2, '\0');
 }
 
 }  // namespace

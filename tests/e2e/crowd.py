@@ -56,11 +56,20 @@ def repeating(*actions):
     assert not errors
 
 
+def cap_memory(daemon, megabytes):
+    """Makes any allocation fail that the bound, with 10,000 connections, has no room for."""
+    if not SANITIZED:
+        room = memory_bound(megabytes, 10_000) - megabytes * MB
+        cap = int(int(daemon.status("VmData")) * 1024 + room)
+        resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (cap, cap))
+
+
 class Bystander:
     """A well-behaved client of a cache that it has filled."""
 
     def __init__(self, daemon, **options):
         self.daemon = daemon
+        cap_memory(daemon, MEGABYTES)
         self.client = daemon.connect(**options)
         # So that all the memory is resident, and whatever else a load costs shows in the peak.
         self.client.fill("ballast", MEGABYTES * 10, "x" * 110_000)
@@ -81,7 +90,7 @@ class Bystander:
             self.timed(self.client.set, "own", str(turn))
             assert self.timed(self.client.get, "own") == str(turn)
 
-    def is_unharmed(self, kept=1.0):
+    def is_unharmed(self, kept=1.0, per_connection=2048):
         """Also checks that memory stayed in bounds, and that this share of the items is there."""
         self.is_served()
         small_wait = self.worst_wait
@@ -89,7 +98,7 @@ class Bystander:
         assert self.timed(self.client.get, "own") == LARGE
         present = self.client.count_present("item", ITEMS) / ITEMS
         peak = self.daemon.peak_memory()
-        bound = memory_bound(MEGABYTES, len(self.daemon.connections))
+        bound = memory_bound(MEGABYTES) + per_connection * len(self.daemon.connections)
         print(f"peak {peak / MB:.1f} MB of {bound / MB:.1f}, kept {present:.0%} of the items, "
               f"worst wait {small_wait * 1000:.1f} ms, {self.worst_wait * 1000:.1f} ms with 1 MB")
         assert present >= kept and (SANITIZED or peak < bound)

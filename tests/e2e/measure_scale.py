@@ -11,6 +11,7 @@ import time
 import pytest
 
 from crowd import allow_descriptors, offer
+from node_clients import look_aside
 from servers import MB, await_stat
 from tool_support import wait_for
 from wire import storage
@@ -46,11 +47,17 @@ def test_listing_and_deleting_ten_million_items(start):
     with subprocess.Popen(["wc", "-l"], stdin=client.socket, stdout=subprocess.PIPE) as counter:
         report("metadump", waits_until(lambda: counter.poll() is not None, other))
         assert int(counter.stdout.read()) == ITEMS + 1
-    for prefix, left in ("none:", ITEMS), ("key:", 0):
-        client, began = daemon.connect(), time.monotonic()
-        client.send(f"delete_prefix {prefix}\r\n")
-        report(f"delete_prefix {prefix}", waits_until(lambda: not client.is_silent(0), other))
-        assert client.line() == "OK" and client.stats()["curr_items"] == left
+    client, began = daemon.connect(), time.monotonic()
+    assert client.ask("delete_prefix key:") == "OK"
+    print(f"\ndelete_prefix: acknowledged in {1000 * (time.monotonic() - began):.2f} ms")
+    report("its purge", waits_until(lambda: client.stats()["curr_items"] == 0, other))
+
+
+@pytest.mark.parametrize("library", ["memjs", "memcached"])
+def test_node_clients_beside_memcached(start, start_memcached, library):
+    for _ in range(3):
+        print("\nauto-lease", look_aside(library, start("--auto-lease"), 5))
+        print("memcached ", look_aside(library, start_memcached(), 5))
 
 
 @pytest.mark.parametrize("size", [30, 100, 100_000])

@@ -9,6 +9,7 @@ import pymemcache
 import pytest
 
 from django_cache import BACK_ENDS, open_cache
+from node_clients import look_aside
 from servers import await_stat
 from wire import Op, words
 
@@ -163,3 +164,38 @@ def test_djangos_read_after_a_refused_fill_holds_nobody_up(start, back_end):
     assert first.get_or_set("row", load_while_the_row_changes) == "old"
     assert second.get_or_set("row", lambda: "new") == "new"
     assert first.get("row") == "new" and daemon.connect().stats()["lease_waits"] == 0
+
+
+def test_requests_that_share_a_memjs_connection_read_nothing_stale(start, daemon):
+    protected = start("--auto-lease", *PATIENT)
+    seen = look_aside("memjs", protected, 2)
+    assert seen["stale"] == 0 and seen["hits"] > seen["queries"]
+    assert protected.connect().stats()["auto_lease_1_dropped_fills"] > 0
+    assert look_aside("memjs", daemon, 2)["stale"] > 0, "without the flag they do"
+
+
+def test_a_pool_of_node_connections_still_fills_the_cache(start):
+    seen = look_aside("memcached", start("--auto-lease"), 2)
+    assert seen["hits"] > seen["queries"]
+
+
+def test_a_request_behind_a_held_read_releases_it(start):
+    daemon = start("--auto-lease", *PATIENT)
+    holder, shared = daemon.connect(), daemon.connect()
+    holder.set("hit")
+    holder.get("k")
+    shared.send("get k\r\n")
+    await_stat(holder, "curr_lease_waiters", 1)
+    shared.send("get hit\r\n")
+    assert (shared.values(), shared.values()) == ([], [("hit", 0, "v", None)])
+
+
+def test_a_pattern_that_misses_djangos_keys_is_named_once(start):
+    daemon = start("--auto-lease=product:", "--auto-lease=*:product:", "--auto-lease-except=*:lock")
+    cache = open_cache(next(iter(BACK_ENDS)), daemon)
+    for number in range(1100):
+        cache.get_many([f"product:{number}", f"product:{number}:lock"])
+    daemon.await_log("--auto-lease=product: has matched none")
+    stats = daemon.connect().stats()
+    assert daemon.log().count("has matched none") == 1
+    assert (stats["auto_lease_1_misses"], stats["auto_lease_2_misses"]) == (0, 1100)

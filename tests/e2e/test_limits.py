@@ -3,6 +3,7 @@
 MEMLEASE_TEST_FULL_SIZE=1 makes the loads larger, and pytest -s prints what each one cost.
 """
 
+import concurrent.futures
 import contextlib
 import random
 import resource
@@ -12,7 +13,8 @@ import time
 
 import pytest
 
-from crowd import ITEM, LARGE, MEGABYTES, Bystander, allow_descriptors, offer, repeating, sized
+from crowd import (ITEM, LARGE, MEGABYTES, Bystander, allow_descriptors, cap_memory, offer,
+                   repeating, sized)
 from servers import MB, SANITIZED, await_stat, memory_bound
 from tool_support import wait_for
 from wire import HEADER, Op, Status, storage
@@ -108,6 +110,30 @@ def test_uploads_that_stall_halfway(daemon, bystander, size):
     for turn, client in enumerate(crowd_of(daemon)):
         offer(client, storage(f"upload{turn}", "x" * size)[:size // 2])
     bystander.is_unharmed(kept=0.9)
+
+
+@pytest.mark.parametrize("healthy, stalled", [(30, 0), (300, 0), (30, CROWD)])
+def test_no_healthy_upload_starves(daemon, bystander, healthy, stalled):
+    """Each takes 0.3 s to send. A starved one would finish only after the others have stopped."""
+    for turn, client in enumerate(crowd_of(daemon, stalled)):
+        offer(client, storage(f"stalled{turn}", LARGE)[:100_000])
+    rounds = [0] * healthy
+    clients = [daemon.connect() for _ in rounds]
+
+    def upload(number):
+        time.sleep(number / healthy * 0.3)
+        while min(rounds) < 3 and rounds[number] < 30:
+            clients[number].send(f"set own{number % 8} 0 0 512000\r\n")
+            for _ in range(8):
+                clients[number].send(bytes(64_000))
+                time.sleep(0.04)
+            assert clients[number].ask("") == "STORED"
+            rounds[number] += 1
+
+    with concurrent.futures.ThreadPoolExecutor(healthy) as threads:
+        list(threads.map(upload, range(healthy)))
+    assert max(rounds) < 30
+    bystander.is_unharmed(kept=0.8, per_connection=16384)
 
 
 @pytest.mark.parametrize("secure", [False, True], ids=["plain", "tls"])
@@ -218,6 +244,49 @@ def test_waiters_on_one_key_half_of_which_disconnect(daemon, bystander):
     bystander.is_unharmed()
 
 
+@pytest.mark.parametrize("megabytes", [2, 8])
+def test_waits_on_many_leases_in_a_small_cache(start, megabytes):
+    daemon = start("-m", megabytes, "--lease-timeout", 100)
+    cap_memory(daemon, megabytes)
+    holder = daemon.connect()
+    for turn, waiter in enumerate(crowd_of(daemon, 900)):
+        keys = " ".join(f"{turn}:{index}:".ljust(250, "k") for index in range(16))
+        holder.send(f"lease-get {keys}\r\n")
+        holder.through("END\r\n")
+        waiter.send(f"lease-wait 100000 {keys}\r\n")
+        holder.set(f"k{turn}")
+    assert holder.lease_set("new", holder.grant("new"), "v") == "STORED"
+    assert SANITIZED or daemon.peak_memory() < memory_bound(megabytes) + 900 * 16384
+
+
+def test_long_waits_that_are_parked(daemon, bystander):
+    keys = [f"{index}:".ljust(60, "k") for index in range(2047)]
+    for key in keys:
+        bystander.client.set(key)
+    bystander.client.grant("hot")
+    for waiter in crowd_of(daemon):
+        offer(waiter, f"lease-wait 100000 {' '.join(keys)} hot\r\n")
+    wait_for(lambda: bystander.client.stats()["curr_lease_waiters"] > 0)
+    bystander.is_unharmed(per_connection=16384)
+
+
+def test_long_reports_that_nobody_reads(daemon, bystander):
+    for client in crowd_of(daemon, 1000):
+        offer(client, "stats conns\r\n" * 3)
+    bystander.is_unharmed(per_connection=16384)
+
+
+def test_more_hold_offs_than_the_limit(daemon, bystander):
+    limit, client = MEGABYTES * 2048, bystander.client
+    client.send("".join(f"delete held{n} 3600 noreply\r\n" for n in range(limit + 1000)))
+    client.set("k")
+    assert client.ask("delete k 60") == "SERVER_ERROR hold-off not kept" and client.get("k") is None
+    assert client.stats()["curr_hold_offs"] == limit
+    assert {client.store(f"other{n}", "v", verb="add") for n in range(2000)} == {"STORED"}
+    assert client.store("held0", "v", verb="add") == "NOT_STORED"
+    bystander.is_unharmed()
+
+
 @pytest.mark.parametrize("request_line", [
     "get item1", "set other 0 0 1 noreply\r\nv", "nonsense", "stats", "delete_prefix absent",
     "lru_crawler metadump all"])
@@ -262,3 +331,27 @@ def test_memory_stays_in_bounds_as_sizes_shift(start, megabytes):
     for size in 1, 10_000, 100, 400_000, 1:
         client.fill(f"{size}:", int(1.2 * megabytes * MB / (size + 25)), "x" * size)
     assert client.stats()["evictions"] > 0 and daemon.peak_memory() < memory_bound(megabytes)
+
+
+@pytest.mark.skipif(SANITIZED, reason="a bound on memory")
+def test_memory_stays_in_bounds_with_many_threads(start):
+    daemon = start("-m", MEGABYTES, "-t", 64, "-c", 2000)
+    clients = [daemon.connect() for _ in range(64 * 4)]
+    for turn, client in enumerate(clients):
+        client.fill(f"{turn}:", 300, "x" * 2000)
+    for _ in range(3):
+        for turn, client in enumerate(clients):
+            client.send(f"lease-wait 1 {' '.join(f'{turn}:{n % 20}' for n in range(1000))}\r\n")
+        for client in clients:
+            client.through("END\r\n")
+    assert daemon.peak_memory() < memory_bound(MEGABYTES, len(clients))
+
+
+@pytest.mark.skipif(SANITIZED, reason="a bound on memory")
+@pytest.mark.parametrize("size", [1, 800])
+def test_memory_stays_in_bounds_after_a_small_cache_is_grown(start, size):
+    daemon = start("-m", 2)
+    client = daemon.connect()
+    assert client.ask("cache_memlimit 200") == "OK"
+    client.fill("", int(1.1 * 200 * MB / (size + 28)), "x" * size)
+    assert client.stats()["evictions"] > 0 and daemon.peak_memory() < memory_bound(200)

@@ -85,12 +85,11 @@ class Conversation {
   }
 
   void answer_as_peer(const std::optional<Fetched>& fetched) {
-    target_.background().begin();
-    for (const WarmUp::Request& request : target_.cache.warm_up.take_requests()) {
-      if (request.kind == WarmUp::Request::kFetch) {
-        target_.background().finish_fetch(request.key, fetched);
+    for (const WarmPeer::Request& request : target_.cache.warm_peer.take_requests()) {
+      if (request.kind == WarmPeer::Request::kFetch) {
+        target_.background().arrive(request.key, fetched);
       } else {
-        target_.cache.warm_up.finish_deletes(1);
+        target_.cache.warm_peer.finish_delete();
       }
     }
   }
@@ -119,7 +118,10 @@ void converse(std::string_view input, Protocol protocol) {
   Target target(features);
   target.populate();
   if ((features & kAuthenticates) != 0) target.host.authenticator = &passwords;
-  if ((features & kWarmsUp) != 0) target.cache.warm_up.begin([] {});
+  if ((features & kWarmsUp) != 0) {
+    target.cache.tiers.add(target.cache.warm_peer);
+    target.cache.warm_peer.begin([] {});
+  }
   play(input, Conversation(target, protocol));
   target.audit();
 }

@@ -24,7 +24,7 @@ CacheOptions options_for(unsigned features) {
                        .track_sizes = true};
   if (has(2)) options.stale_for = std::chrono::seconds(5);
   if (has(3)) options.gutter_ttl = std::chrono::seconds(10);
-  if (has(4)) options.auto_lease_prefixes = {""};
+  if (has(4)) options.auto_lease_patterns = {""};
   if (has(5)) options.flush_enabled = options.dump_enabled = options.watch_enabled = false;
   return options;
 }
@@ -63,7 +63,7 @@ void Target::audit() {
   }
   clock.advance(cache.options.leases.timeout);
   maintain();
-  checks::require(cache.store.totals().leases.open == 0, "a lease outlived its timeout");
+  checks::require(cache.leases.counts().open == 0, "a lease outlived its timeout");
 }
 
 }  // namespace memlease::fuzz

@@ -7,13 +7,7 @@ Rig::Rig(const CacheOptions& options, Duration unix_start)
   for (std::size_t thread = 0; thread <= options.threads; ++thread) {
     contexts_.push_back({executors_.emplace_back(cache, thread), host});
   }
-}
-
-void Rig::maintain() {
-  background().begin();
-  while (cache.store.maintain(background().writer(), clock.now())) {
-  }
-  cache.store.expire_leases(clock.now());
+  maintenance_.emplace(background());
 }
 
 Peer::Peer(Rig& rig, std::size_t thread, Protocol protocol)
@@ -21,7 +15,7 @@ Peer::Peer(Rig& rig, std::size_t thread, Protocol protocol)
 
 std::string Peer::ask(std::string_view request) {
   input_ += request;
-  return waiting() ? poll() : run();
+  return waiting() && request.empty() ? poll() : run();
 }
 
 std::string Peer::poll() {

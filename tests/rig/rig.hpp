@@ -5,7 +5,18 @@
 #include <string>
 #include <string_view>
 
+#include "engine/maintenance.hpp"
 #include "session/session.hpp"
+
+namespace memlease {
+
+// Lets tests see inside a store.
+struct StoreInspector {
+  static ItemTable& table(Store& store) { return store.table_; }
+  static UploadQueue& uploads(Store& store) { return store.uploads_; }
+};
+
+}  // namespace memlease
 
 namespace memlease::testing {
 
@@ -18,7 +29,7 @@ class Rig {
   SessionContext& context(std::size_t thread = 0) { return contexts_[thread]; }
   Executor& background() { return executors_.back(); }
   // Does all the background work that is due.
-  void maintain();
+  void maintain() { maintenance_->catch_up(); }
   std::uint64_t stat(Stat stat) { return cache.stats()[stat]; }
 
   ManualClock clock;
@@ -28,6 +39,7 @@ class Rig {
  private:
   std::deque<Executor> executors_;
   std::deque<SessionContext> contexts_;
+  std::optional<Maintenance> maintenance_;
 };
 
 // A connection to a Rig. Destroying it disconnects.

@@ -74,6 +74,28 @@ TEST_F(CacheRules, DeletePrefixTakesOnlyThatPrefix) {
   EXPECT_EQ(ask("mg user:1\r\nmg user:\r\nmg user\r\nmg post:1\r\n"), "EN\r\nEN\r\nHD\r\nHD\r\n");
 }
 
+TEST_F(CacheRules, APrefixDeleteSparesLaterWritesAndItsMemoryComesBackLater) {
+  for (const char* key : {"user:1", "user:2", "user:3"}) set(key, "old");
+  const std::string old_cas = ask("mg user:3 c\r\n").substr(4);
+  ask("delete_prefix user:\r\n");
+  EXPECT_EQ(rig->stat("curr_items"), 3U);
+  set("user:1", "new");
+  ask("ms user:3 3 E" + old_cas + "new\r\n");
+  rig->maintain();
+  EXPECT_EQ(rig->stat("curr_items"), 2U);
+  EXPECT_EQ(ask("mg user:1 v\r\nmg user:2\r\nmg user:3\r\n"), "VA 3\r\nnew\r\nEN\r\nHD\r\n");
+}
+
+TEST_F(CacheRules, PastItsLimitAPrefixDeleteWaitsForThePurge) {
+  set("last:1", "v");
+  for (int i = 0; i < 4096; ++i) ASSERT_EQ(ask(fmt::format("delete_prefix {}:\r\n", i)), "OK\r\n");
+  EXPECT_EQ(ask("delete_prefix last:\r\n"), "");
+  rig->maintain();
+  pass(10ms);
+  EXPECT_EQ(peer->poll(), "OK\r\n");
+  EXPECT_EQ(get("last:1"), "END\r\n");
+}
+
 TEST_F(CacheRules, HotKeysStandOutOfACrowdAndFade) {
   set("heavy", std::string(5000, 'v'));
   for (int i = 0; i < 50'000; ++i)

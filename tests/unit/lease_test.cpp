@@ -22,7 +22,7 @@ std::uint64_t token_in(std::string_view reply) {
   return words.size() > 2 && words[0] == "LVALUE" && parse_number(words[2], token) ? token : 0;
 }
 
-class Leases : public ServerTest {
+class LeaseCommands : public ServerTest {
  protected:
   std::uint64_t grant(std::string_view key = "k") {
     const std::uint64_t token = token_in(ask(fmt::format("lease-get {}\r\n", key)));
@@ -43,24 +43,24 @@ class Leases : public ServerTest {
   std::deque<Peer> others;
 };
 
-TEST_F(Leases, APresentItemIsAValue) {
+TEST_F(LeaseCommands, APresentItemIsAValue) {
   set("k", "v");
   EXPECT_EQ(ask("lease-get k\r\n"), value_reply("k", "v"));
 }
 
-TEST_F(Leases, APlaceholderOrAnInvalidItemIsAMiss) {
+TEST_F(LeaseCommands, APlaceholderOrAnInvalidItemIsAMiss) {
   set("invalid", "v");
   ask("md invalid I\r\nmg placeholder N30\r\n");
   EXPECT_EQ(fill(grant("invalid"), "v", 0, "invalid"), kStored);
   EXPECT_EQ(fill(grant("placeholder"), "v", 0, "placeholder"), kStored);
 }
 
-TEST_F(Leases, TheFirstMissIsAGrantAndTheNextIsHot) {
+TEST_F(LeaseCommands, TheFirstMissIsAGrantAndTheNextIsHot) {
   EXPECT_LT(grant(), 0x7aceb00cULL << 32);
   EXPECT_EQ(ask("lease-get k\r\n"), kHotMiss);
 }
 
-TEST_F(Leases, AtMostMaxFillsAreOpen) {
+TEST_F(LeaseCommands, AtMostMaxFillsAreOpen) {
   const std::uint64_t first = grant();
   ask("delete k\r\n");
   EXPECT_NE(grant(), first);
@@ -70,7 +70,7 @@ TEST_F(Leases, AtMostMaxFillsAreOpen) {
   grant();
 }
 
-TEST_F(Leases, TheCurrentTokenStoresOnceFromAnyConnection) {
+TEST_F(LeaseCommands, TheCurrentTokenStoresOnceFromAnyConnection) {
   const std::uint64_t token = token_in(Peer(*rig).ask("lease-get k\r\n"));
   EXPECT_EQ(fill(token), kStored);
   EXPECT_EQ(fill(token, "again"), kNotStored);
@@ -78,14 +78,14 @@ TEST_F(Leases, TheCurrentTokenStoresOnceFromAnyConnection) {
   EXPECT_EQ(rig->stat("curr_leases"), 0U);
 }
 
-TEST_F(Leases, AnyOtherTokenChangesNothing) {
+TEST_F(LeaseCommands, AnyOtherTokenChangesNothing) {
   const std::uint64_t token = grant();
   for (const std::uint64_t other : {kHotMissToken, token + 1, grant("other")})
     EXPECT_EQ(fill(other), kNotStored);
   EXPECT_EQ(fill(token), kStored);
 }
 
-TEST_F(Leases, ATokenTimesOut) {
+TEST_F(LeaseCommands, ATokenTimesOut) {
   const std::uint64_t token = grant();
   pass(10s);
   EXPECT_EQ(fill(token), kNotStored);
@@ -93,14 +93,14 @@ TEST_F(Leases, ATokenTimesOut) {
   grant();
 }
 
-TEST_F(Leases, ATokenFromAnotherProcessIsRefused) {
+TEST_F(LeaseCommands, ATokenFromAnotherProcessIsRefused) {
   const std::uint64_t token = grant();
   start({.seed = 1});
   grant();
   EXPECT_EQ(fill(token), kNotStored);
 }
 
-TEST_F(Leases, APastExptimeGivesTheLeaseBack) {
+TEST_F(LeaseCommands, APastExptimeGivesTheLeaseBack) {
   const std::uint64_t token = grant();
   Peer& next = waiter();
   EXPECT_EQ(fill(token, "unseen", -1), kStored);
@@ -110,7 +110,7 @@ TEST_F(Leases, APastExptimeGivesTheLeaseBack) {
   EXPECT_EQ(rig->stat("curr_leases") + rig->stat("curr_items"), 0U);
 }
 
-TEST_F(Leases, AFailedFillClosesTheLeaseAndLeavesTheItem) {
+TEST_F(LeaseCommands, AFailedFillClosesTheLeaseAndLeavesTheItem) {
   const std::uint64_t token = grant();
   set("k", "kept");
   EXPECT_THAT(fill(token, std::string(1 << 20, 'v')), StartsWith("SERVER_ERROR"));
@@ -118,7 +118,7 @@ TEST_F(Leases, AFailedFillClosesTheLeaseAndLeavesTheItem) {
   EXPECT_EQ(get("k"), value_reply("k", "kept"));
 }
 
-TEST_F(Leases, EveryWriteOrAttemptVoids) {
+TEST_F(LeaseCommands, EveryWriteOrAttemptVoids) {
   for (const std::string& write :
        {set_request("k", "w"), set_request("k", "w", -1),
         set_request("k", std::string(1 << 20, 'w')), std::string("delete k\r\n"),
@@ -136,7 +136,7 @@ TEST_F(Leases, EveryWriteOrAttemptVoids) {
   }
 }
 
-TEST_F(Leases, ADelayedFlushVoidsWhenItTakesEffect) {
+TEST_F(LeaseCommands, ADelayedFlushVoidsWhenItTakesEffect) {
   const std::uint64_t early = grant("early");
   const std::uint64_t late = grant();
   ask("flush_all 2\r\n");
@@ -145,25 +145,57 @@ TEST_F(Leases, ADelayedFlushVoidsWhenItTakesEffect) {
   EXPECT_EQ(fill(late), kNotStored);
 }
 
-TEST_F(Leases, OtherCommandsDoNotSeeThem) {
+TEST_F(LeaseCommands, OtherCommandsDoNotSeeThem) {
   grant();
   EXPECT_EQ(rig->stat("curr_items"), 0U);
   EXPECT_EQ(ask("get k\r\ndelete k\r\nadd k 0 0 1\r\nv\r\n"), "END\r\nNOT_FOUND\r\nSTORED\r\n");
 }
 
-TEST_F(Leases, AFullTableClosesTheOldestAndWidensHoldOffs) {
+TEST_F(LeaseCommands, AFullTableClosesTheOldest) {
   start({.memory_limit = 2 << 20});
-  const std::uint64_t token = grant();
-  ask("delete held 5\r\n");
-  for (int i = 0; i < 20'000; ++i) grant(std::to_string(i));
-  EXPECT_LT(rig->stat("curr_leases"), 2000U);
-  EXPECT_EQ(fill(token), kNotStored);
-  EXPECT_EQ(ask("add held 0 0 1\r\nv\r\n"), kNotStored);
-  pass(5s);
-  EXPECT_EQ(ask("add held 0 0 1\r\nv\r\n"), kStored);
+  const std::uint64_t oldest = grant();
+  for (int i = 0; i < 20'000; ++i) ask(fmt::format("lease-get other{}\r\n", i));
+  EXPECT_EQ(fill(oldest), kNotStored);
+  EXPECT_EQ(fill(grant()), kStored);
 }
 
-TEST_F(Leases, AWaitSendsEarlierRepliesFirstAndHoldsLaterOnes) {
+TEST_F(LeaseCommands, PastTheLimitTheKeyIsDeletedAndTheHoldOffIsRefused) {
+  constexpr int kLimit = 32768;
+  start({.memory_limit = 16 << 20});
+  for (int i = 0; i < kLimit; ++i)
+    ASSERT_EQ(ask(fmt::format("delete h{} 60\r\n", i)), "NOT_FOUND\r\n");
+  set("k", "old");
+  EXPECT_EQ(ask("delete k 60\r\nget k\r\n"), "SERVER_ERROR hold-off not kept\r\nEND\r\n");
+  EXPECT_EQ(ask("delete h0 90\r\n"), "NOT_FOUND\r\n");
+  for (int i = 0; i < kLimit; ++i) {
+    ASSERT_EQ(ask(fmt::format("add h{0} 0 0 1\r\nv\r\nadd o{0} 0 0 1\r\nv\r\n", i)),
+              "NOT_STORED\r\nSTORED\r\n");
+  }
+  pass(60s);
+  EXPECT_EQ(ask("delete k 60\r\n"), "NOT_FOUND\r\n");
+}
+
+TEST_F(LeaseCommands, NoMetaModeFillsAPlaceholderDuringAHoldOff) {
+  for (const char* write : {"ms k 1 MA\r\nv", "ms k 1 MP\r\nv", "ms k 1 MR\r\nv", "ms k 1 ME\r\nv",
+                            "md k x", "ma k N0"}) {
+    ask("delete k 60\r\nmg k N30\r\n");
+    ask(fmt::format("{}\r\n", write));
+    EXPECT_EQ(get("k"), "END\r\n") << write;
+  }
+}
+
+TEST_F(LeaseCommands, APrefixDeleteVoidsItsOwnLeasesAloneEvenAfterItsPurge) {
+  const std::uint64_t covered = grant("user:1");
+  const std::uint64_t other = grant("post:1");
+  ask("delete_prefix user:\r\n");
+  const std::uint64_t later = grant("user:2");
+  rig->maintain();
+  EXPECT_EQ(fill(covered, "v", 0, "user:1"), kNotStored);
+  EXPECT_EQ(fill(other, "v", 0, "post:1"), kStored);
+  EXPECT_EQ(fill(later, "v", 0, "user:2"), kStored);
+}
+
+TEST_F(LeaseCommands, AWaitSendsEarlierRepliesFirstAndHoldsLaterOnes) {
   const std::uint64_t token = grant();
   Peer reader(*rig);
   EXPECT_EQ(reader.ask("mn\r\nlease-wait 5000 k\r\nmn\r\n"), "MN\r\n");
@@ -171,7 +203,7 @@ TEST_F(Leases, AWaitSendsEarlierRepliesFirstAndHoldsLaterOnes) {
   EXPECT_EQ(reader.poll(), value_reply("k", "v") + "MN\r\n");
 }
 
-TEST_F(Leases, AVoidedFillAnswersOnlyThoseWhoCameBeforeTheDelete) {
+TEST_F(LeaseCommands, AVoidedFillAnswersOnlyThoseWhoCameBeforeTheDelete) {
   start({.leases = {.max_fills = 1}});
   const std::uint64_t token = grant();
   Peer& before = waiter();
@@ -183,7 +215,7 @@ TEST_F(Leases, AVoidedFillAnswersOnlyThoseWhoCameBeforeTheDelete) {
   EXPECT_EQ(get("k"), "END\r\n");
 }
 
-TEST_F(Leases, TheLongestWaiterGetsTheNextGrant) {
+TEST_F(LeaseCommands, TheLongestWaiterGetsTheNextGrant) {
   grant();
   pass(6s);
   Peer& first = waiter();
@@ -193,7 +225,7 @@ TEST_F(Leases, TheLongestWaiterGetsTheNextGrant) {
   EXPECT_GT(token_in(first.poll()), kHotMissToken);
 }
 
-TEST_F(Leases, AnyStoredValueAnswersAllWaitersEvenIfItIsThenDeleted) {
+TEST_F(LeaseCommands, AnyStoredValueAnswersAllWaitersEvenIfItIsThenDeleted) {
   grant();
   Peer& first = waiter();
   Peer& second = waiter();
@@ -203,7 +235,7 @@ TEST_F(Leases, AnyStoredValueAnswersAllWaitersEvenIfItIsThenDeleted) {
   EXPECT_EQ(second.poll(), value_reply("k", large));
 }
 
-TEST_F(Leases, AWaitEndsInAHotMiss) {
+TEST_F(LeaseCommands, AWaitEndsInAHotMiss) {
   grant();
   Peer& reader = waiter("lease-wait 100 k\r\n");
   pass(99ms);
@@ -213,7 +245,7 @@ TEST_F(Leases, AWaitEndsInAHotMiss) {
   EXPECT_EQ(rig->stat("lease_waits"), 1U);
 }
 
-TEST_F(Leases, AGoneWaitersGrantGoesToTheNext) {
+TEST_F(LeaseCommands, AGoneWaitersGrantGoesToTheNext) {
   grant();
   waiter();
   Peer& next = waiter();
@@ -223,14 +255,14 @@ TEST_F(Leases, AGoneWaitersGrantGoesToTheNext) {
   EXPECT_EQ(rig->stat("curr_lease_waiters"), 0U);
 }
 
-TEST_F(Leases, AGrantThatWasNeverSentIsGivenBack) {
+TEST_F(LeaseCommands, AGrantThatWasNeverSentIsGivenBack) {
   Output unsent;
   Peer(*rig).session().run("lease-get k\r\n", unsent, {});
   EXPECT_FALSE(unsent.empty());
   grant();
 }
 
-TEST_F(Leases, SeveralKeysWaitOnlyWhileThereIsNothingToDo) {
+TEST_F(LeaseCommands, SeveralKeysWaitOnlyWhileThereIsNothingToDo) {
   grant();
   grant("other");
   EXPECT_THAT(Peer(*rig).ask("lease-wait 5000 k free\r\n"),
@@ -242,7 +274,7 @@ TEST_F(Leases, SeveralKeysWaitOnlyWhileThereIsNothingToDo) {
   EXPECT_THAT(reply, HasSubstr(kHotMiss));
 }
 
-TEST_F(Leases, AHoldOffRefusesAddsAndFillsButAnswersWaiters) {
+TEST_F(LeaseCommands, AHoldOffRefusesAddsAndFillsButAnswersWaiters) {
   ask("delete k 5\r\ndelete k 1\r\n");
   pass(2s);
   EXPECT_EQ(ask("add k 0 0 1\r\nv\r\n"), kNotStored);
@@ -257,12 +289,12 @@ TEST_F(Leases, AHoldOffRefusesAddsAndFillsButAnswersWaiters) {
   EXPECT_EQ(fill(grant()), kStored);
 }
 
-TEST_F(Leases, ASetEndsAHoldOff) {
+TEST_F(LeaseCommands, ASetEndsAHoldOff) {
   EXPECT_EQ(ask("delete k 60\r\n" + set_request("k", "v") + "delete k\r\nadd k 0 0 1\r\nv\r\n"),
             "NOT_FOUND\r\nSTORED\r\nDELETED\r\nSTORED\r\n");
 }
 
-TEST_F(Leases, AStaleValueRidesOnlyOnLeasesAndOnlyForAWhile) {
+TEST_F(LeaseCommands, AStaleValueRidesOnlyOnLeasesAndOnlyForAWhile) {
   start({.stale_for = 2s});
   ask("set k 7 0 3\r\nold\r\ndelete k\r\n");
   EXPECT_THAT(ask("lease-get k\r\n"), HasSubstr(" 7 3\r\nold\r\n"));
@@ -273,9 +305,9 @@ TEST_F(Leases, AStaleValueRidesOnlyOnLeasesAndOnlyForAWhile) {
   EXPECT_EQ(ask("lease-get k\r\n"), kHotMiss);
 }
 
-class AutoLeases : public Leases {
+class AutoLeases : public LeaseCommands {
  protected:
-  AutoLeases() { start({.auto_lease_prefixes = {"k"}}); }
+  AutoLeases() { start({.auto_lease_patterns = {"k"}}); }
 };
 
 TEST_F(AutoLeases, OthersWaitForTheFillButOnlyUnderThePrefix) {
@@ -300,6 +332,50 @@ TEST_F(AutoLeases, ALateFillIsKeptOnlyIfNothingInvalidatedIt) {
   set("k1", "v");
   set("k2", "stale");
   EXPECT_EQ(get("k1 k2"), value_reply("k1", "v"));
+}
+
+TEST_F(AutoLeases, NeitherFillOfTwoStaleMissesIsKept) {
+  get("k");
+  get("k");
+  Peer(*rig).ask("delete k\r\n");
+  set("k", "old");
+  set("k", "old");
+  EXPECT_EQ(get("k"), "END\r\n");
+  set("k", "new");
+  EXPECT_EQ(get("k"), value_reply("k", "new"));
+}
+
+TEST_F(AutoLeases, AnAddThatIsNotKeptSaysSo) {
+  get("k");
+  Peer other(*rig);
+  other.ask("delete k\r\n");
+  EXPECT_EQ(ask("add k 0 0 1\r\na\r\n"), kNotStored);
+  EXPECT_EQ(other.ask("add k 0 0 1\r\nb\r\n"), kStored);
+}
+
+TEST_F(AutoLeases, ARequestBehindAHeldReadReleasesIt) {
+  set("hit", "v");
+  get("k");
+  Peer& shared = waiter("get k\r\n");
+  EXPECT_EQ(shared.ask("get hit\r\n"), "END\r\n" + value_reply("hit", "v"));
+  get("k2");
+  EXPECT_EQ(shared.ask("get k2\r\n"), "END\r\n");
+}
+
+TEST_F(AutoLeases, PatternsHaveWildcardsExceptionsAndCounts) {
+  start({.auto_lease_patterns = {"*:product:", "idle"}, .auto_lease_exceptions = {"*:lock"}});
+  for (const char* key : {":1:product:7", ":1:product:7:lock", ":1:user:7"}) {
+    get(key);
+    Peer(*rig).ask(fmt::format("delete {}\r\n", key));
+    set(key, "old");
+  }
+  EXPECT_EQ(ask("mg :1:product:7\r\nmg :1:product:7:lock\r\nmg :1:user:7\r\n"),
+            "EN\r\nHD\r\nHD\r\n");
+  EXPECT_THAT(ask("stats\r\n"), HasSubstr("STAT auto_lease_1_pattern *:product:\r\n"
+                                          "STAT auto_lease_1_misses 1\r\n"
+                                          "STAT auto_lease_1_dropped_fills 1\r\n"
+                                          "STAT auto_lease_2_pattern idle\r\n"
+                                          "STAT auto_lease_2_misses 0\r\n"));
 }
 
 TEST_F(AutoLeases, ADroppedFillLeavesNoOlderValue) {

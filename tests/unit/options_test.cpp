@@ -30,8 +30,8 @@ TEST(Options, SizesAreReadAsPeopleWriteThem) {
 
 TEST(Options, AutoLeaseTakesAnyNumberOfPrefixes) {
   using Prefixes = std::vector<std::string>;
-  EXPECT_EQ(parse_options({"--auto-lease", "-v"})->cache.auto_lease_prefixes, Prefixes{""});
-  EXPECT_EQ(parse_options({"--auto-lease=a:", "--auto-lease=b,"})->cache.auto_lease_prefixes,
+  EXPECT_EQ(parse_options({"--auto-lease", "-v"})->cache.auto_lease_patterns, Prefixes{""});
+  EXPECT_EQ(parse_options({"--auto-lease=a:", "--auto-lease=b,"})->cache.auto_lease_patterns,
             (Prefixes{"a:", "b,"}));
   EXPECT_EQ(parse_options({"--lease-timeout", "0.25"})->cache.leases.timeout, 250ms);
 }

@@ -2,9 +2,9 @@
 
 #include "protocol/binary_format.hpp"
 #include "protocol/binary_parser.hpp"
-#include "protocol/peer_codec.hpp"
 #include "protocol/udp_frame.hpp"
 #include "server_fixture.hpp"
+#include "tiers/peer_codec.hpp"
 
 namespace memlease::testing {
 namespace {
@@ -53,7 +53,7 @@ TEST(BinaryParser, HoldsALeaseWaitUntilItsLastKey) {
   batch.clear();
   const std::string finished = unfinished + packet(0x71, "b", wait);
   EXPECT_EQ(binary::parse(finished, kLimits, batch), finished.size());
-  EXPECT_EQ(batch.commands()[2].amount, 100U);
+  EXPECT_EQ(batch.commands()[2].wait_ms, 100U);
 }
 
 TEST(BinaryParser, ClosesOnAMalformedRequest) {

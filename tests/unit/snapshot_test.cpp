@@ -62,6 +62,17 @@ TEST_F(Snapshot, CasValuesSurviveAndKeepRisingInAnotherGeometry) {
   EXPECT_GT(std::stoull(ask("ms k 1 c\r\nv\r\n").substr(4)), std::stoull(before.substr(4)));
 }
 
+TEST_F(Snapshot, ManyHoldOffsComeBackInAnotherGeometryAndTouchNoOtherKey) {
+  constexpr int kHeld = 20'000;
+  for (int i = 0; i < kHeld; ++i) ask(fmt::format("delete h{} 60\r\n", i));
+  ask("flush_all 5\r\n");
+  restart(save(), 10s, {.memory_limit = 16 << 20, .seed = 3});
+  for (int i = 0; i < kHeld; ++i) {
+    ASSERT_EQ(ask(fmt::format("add h{0} 0 0 1\r\nv\r\nadd o{0} 0 0 1\r\nv\r\n", i)),
+              "NOT_STORED\r\nSTORED\r\n");
+  }
+}
+
 TEST_F(Snapshot, ADelayedFlushStillHappens) {
   set("k", "v");
   ask("flush_all 20\r\n");

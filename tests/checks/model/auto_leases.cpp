@@ -29,25 +29,36 @@ void Model::expect_auto_answer(Key& key, const Request& request, const Reply& re
   read(key, request, reply);
 }
 
-Outcome Model::auto_fill(Key& key, const Request& request, const Miss& miss) {
+Outcome Model::auto_fill(Key& key, const Request& request, const Miss& miss, const Reply& reply) {
+  key.below.reset();
   for (Waiter& waiter : key.waiters) {
     if (waiter.arrival <= miss.changes) waiter.answer = unstored(request);
   }
-  if (judge_put(key, request) != kOk) return kNotStored;
-
-  if (key.changes == miss.changes && !miss.held_off) {
+  const bool adds = request.verb == Verb::kAdd;
+  const bool fresh = key.changes == miss.changes && !miss.held_off && !held_off(key);
+  // The server may mistake another key's change for this one's.
+  const bool in_doubt = changes_anywhere_ != miss.changes_anywhere;
+  if (judge_put(key, request) != kOk || (adds && (!fresh || (in_doubt && reply.outcome != kOk)))) {
+    return kNotStored;
+  }
+  if (!fresh || (in_doubt && !probe_(key))) {
+    drop_auto_fill(key, request);
+  } else {
     create(key, request, end_of(request.exptime.value_or(0)));
     answer_all(key);
-    if (changes_anywhere_ == miss.changes_anywhere) {
-      sync(key);
-    } else if (!probe_(key)) {  // The server may mistake another key's change for this one's.
-      key.item.reset();
-    }
-  } else {
-    bury(key);
-    sync(key);
   }
+  sync(key);
   return kOk;
+}
+
+void Model::drop_auto_fill(Key& key, const Request& request) {
+  const Item* item = item_of(key);
+  const Item brought = unstored(request);
+  const Time cap = options_.gutter_ttl ? now_ + *options_.gutter_ttl : kNever;
+  const bool already_there = item != nullptr && item->kind == Item::kNormal &&
+                             item->value == brought.value && item->flags == brought.flags &&
+                             item->expires <= std::min(brought.expires, cap);
+  if (!already_there) bury(key);
 }
 
 }  // namespace memlease::checks

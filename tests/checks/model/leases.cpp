@@ -41,6 +41,7 @@ void Model::void_current(Key& key) {
 
 void Model::note_change(Key& key) {
   ++changes_anywhere_;
+  key.below.reset();
   void_current(key);
 }
 
@@ -125,7 +126,10 @@ Outcome Model::fill(Key& key, const Request& request) {
   const bool accepted = voided_by == Lease::kCurrent && !held_off(key);
   const Time expires = end_of(request.exptime.value_or(0));
   if (expires <= now_) return accepted ? kOk : kNotStored;
-  if (accepted) create(key, request, expires);
+  if (accepted) {
+    create(key, request, expires);
+    key.below.reset();
+  }
   for (Waiter& waiter : key.waiters) {
     if (waiter.arrival < voided_by) waiter.answer = accepted ? *key.item : unstored(request);
   }

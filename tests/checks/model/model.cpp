@@ -18,7 +18,7 @@ Model::Model(CacheOptions options, const std::vector<std::string>& names, bool r
   keys_.reserve(names.size());
   for (const std::string& name : names) {
     Key& key = keys_.emplace_back(Key{.name = name});
-    for (const std::string& prefix : options_.auto_lease_prefixes) {
+    for (const std::string& prefix : options_.auto_lease_patterns) {
       key.automatic = key.automatic || name.starts_with(prefix);
     }
     if (key.automatic) key.misses.resize(kClients);
@@ -44,6 +44,7 @@ void Model::run(std::size_t client, Key& key, const Request& request, const Repl
 
 void Model::run_keyless(const Request& request) {
   if (request.verb == Verb::kDeletePrefix) return flush(request.key);
+  for (Key& key : keys_) key.below.reset();
   flush_at_ = request.exptime > 0 ? end_of(*request.exptime) : now_;
   advance({});
 }
@@ -73,25 +74,21 @@ void Model::disconnect(std::size_t client) {
   }
 }
 
-bool Model::restart(Duration downtime) {
+void Model::restart(Duration downtime) {
   start_ = now_ += downtime;
-  const bool loads = now_ < flush_at_;
-  if (!loads) flush_at_ = kNever;
+  const bool flushed = now_ >= flush_at_;
+  if (flushed) flush_at_ = kNever;
   for (Key& key : keys_) {
     key.leases.clear();
-    if (!loads) {
-      key.last_cas = 0;
-      key.held_until = {};
-    }
+    key.below.reset();
     Item* item = item_of(key);
-    if (item == nullptr || !loads || item->kind == Item::kDeleted) {
+    if (item == nullptr || flushed || item->kind == Item::kDeleted) {
       evict(key);
       continue;
     }
     if (options_.gutter_ttl) item->cap = item->expires;
     set_expires(*item, item->expires);
   }
-  return loads;
 }
 
 void Model::sync(Key& key) {

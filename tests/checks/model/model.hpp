@@ -59,6 +59,7 @@ class Model {
     std::string name;
     bool automatic = false;  // Under --auto-lease. It gets no lease commands.
     std::optional<Item> item;
+    std::optional<Item> below;  // In a lower tier.
     std::size_t footprint = 0;
     std::uint64_t last_cas = 0;  // The latest that the server chose and showed.
     std::uint64_t last_token = 0;
@@ -88,8 +89,13 @@ class Model {
   void run_keyless(const Request& request);
   void advance(Duration by);
   void disconnect(std::size_t client);
-  // Returns whether the snapshot must load.
-  bool restart(Duration downtime);
+  void restart(Duration downtime);
+
+  // tiers.cpp
+  // Whether the request must have its key fetched. Under --auto-lease that is left open.
+  bool must_fetch(Key& key, const Request& request);
+  // A fetch has brought the key's copy, and the server has kept it or not.
+  void arrive(Key& key, bool kept);
 
   // For when the server may have lost the item unasked.
   void sync(Key& key);
@@ -144,7 +150,11 @@ class Model {
   void auto_read(std::size_t client, Key& key, const Request& request, const Reply* reply);
   void expect_auto_answer(Key& key, const Request& request, const Reply& reply,
                           const Waiter& waiter);
-  Outcome auto_fill(Key& key, const Request& request, const Miss& miss);
+  Outcome auto_fill(Key& key, const Request& request, const Miss& miss, const Reply& reply);
+  void drop_auto_fill(Key& key, const Request& request);
+
+  // tiers.cpp
+  bool wants_copy(Key& key);
 
   const CacheOptions options_;
   const bool roomy_;

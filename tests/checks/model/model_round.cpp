@@ -3,6 +3,7 @@
 #include <unordered_map>
 
 #include "audit.hpp"
+#include "fake_tier.hpp"
 #include "image.hpp"
 #include "model/workload.hpp"
 #include "rig.hpp"
@@ -28,7 +29,7 @@ CacheOptions pick_options(Random& random) {
                                   random.pick<std::size_t>({1, 2, 2, 3})},
                        .stale_for = milliseconds(random.pick({0, 0, 1500}))};
   if (random.one_in(6)) options.gutter_ttl = milliseconds(2500);
-  if (random.one_in(2)) options.auto_lease_prefixes = {std::string(Workload::kAutoLeasePrefix)};
+  if (random.one_in(2)) options.auto_lease_patterns = {std::string(Workload::kAutoLeasePrefix)};
   return options;
 }
 
@@ -43,7 +44,8 @@ class ModelRound {
                roomy_, ManualClock().unix_now() + Duration(random_.below(1'000'000)),
                [this](const Model::Key& key) { return has_item(key); }),
         workload_(random_, model_, options_.max_item_size, roomy_ ? kMemory * 7 / 10 : SIZE_MAX),
-        pace_(random_.pick({1, 5, 30, 300})) {
+        pace_(random_.pick({1, 5, 30, 300})),
+        has_tier_(random_.one_in(3)) {
     for (Model::Key& key : model_.keys()) by_name_[key.name] = &key;
     start_server();
   }
@@ -69,12 +71,14 @@ class ModelRound {
   void start_server() {
     options_.seed = random_.next();
     rig_.emplace(options_, model_.now());
+    tier_.emplace();
+    if (has_tier_) rig_->cache.tiers.add(*tier_);
     rig_->cache.store.set_eviction_listener([this](const Item& item, Time) {
       evicted_.push_back(by_name_.at(item.key()));
       ++evictions_heard_;
     });
     evictions_heard_ = 0;
-    index_segments_ = rig_->cache.store.table().segments.low();
+    index_segments_ = StoreInspector::table(rig_->cache.store).segments.low();
     inspector_.emplace(*rig_);
     for (std::size_t number = 0; number < clients_.size(); ++number) connect(number);
   }
@@ -97,10 +101,10 @@ class ModelRound {
   void restart() {
     stop_server();
     const std::string image = save_image(rig_->background());
-    const bool loads = model_.restart(Duration(random_.below(1'500'000)));
+    model_.restart(Duration(random_.below(1'500'000)));
     options_.memory_limit = random_.pick({kMemory, kMemory, kMemory, 2 * kMemory, 16 * kMemory});
     start_server();
-    require(load_image(rig_->background(), image) == loads, "the snapshot is wrongly judged");
+    require(load_image(rig_->background(), image), "the snapshot is rejected");
     note_evictions();
     for (Model::Key& key : model_.keys()) model_.sync(key);
     ++tally_["restarts"];
@@ -128,28 +132,112 @@ class ModelRound {
       require(reply && reply->outcome == Outcome::kOk, "a flush has failed");
       model_.run_keyless(client.request);
       ++tally_["flushes and prefix deletes"];
+      finish_prefix_delete();
     } else {
-      Model::Key& key = workload_.make(number < kBinaryClients, client.request);
-      const std::optional<Reply> reply = send(client);
-      judge(&Model::run, number, key, reply);
-      if (!reply) {
-        client.waits_for = &key;
-        ++waiting_;
-      }
+      run_keyed(number, workload_.make(number < kBinaryClients, client.request));
     }
     poll_waiters();
   }
 
-  // Some requests go in two parts, so that a large value is an upload.
+  // The model voids leases at once, and the server soon. Often the items are left for later.
+  void finish_prefix_delete() {
+    if (roomy_ || !options_.may_evict || random_.one_in(2)) return maintain();
+    for (std::size_t shard = 0; shard < rig_->cache.store.shard_count(); ++shard) {
+      rig_->cache.leases.settle(shard, rig_->clock.now());
+    }
+  }
+
+  void run_keyed(std::size_t number, Model::Key& key) {
+    Client& client = clients_[number];
+    Request& request = client.request;
+    // A connection with several misses of one key has a check of its own.
+    if (key.automatic && key.misses[number] && request.verb == Verb::kGet) return;
+    const bool plain_read = request.verb == Verb::kGet || request.verb == Verb::kLeaseGet;
+    if (plain_read && !key.automatic && !request.meta() && random_.one_in(8)) {
+      return run_multiget(number);
+    }
+    // Silence would hide a lack of memory, and what became of a fill under --auto-lease.
+    request.quiet =
+        request.has_quiet_form() && options_.may_evict && !key.automatic && random_.one_in(8);
+    if (request.quiet) ++tally_["quiet requests"];
+
+    const bool must_fetch = model_.must_fetch(key, request) && !is_being_fetched(key);
+    const std::uint64_t fetches = fetches_;
+    const std::optional<Reply> reply = send(client);
+    require(fetches_ != fetches || !must_fetch, "{} is not fetched", describe(request));
+    judge(&Model::run, number, key, reply);
+    if (reply) return;
+    client.waits_for = &key;
+    ++waiting_;
+  }
+
+  void run_multiget(std::size_t number) {
+    Client& client = clients_[number];
+    std::vector<Request> requests(random_.between(2, 5), client.request);
+    sent_.clear();
+    for (Request& request : requests) {
+      if (request.verb == Verb::kGet) request.key = workload_.pick_plain_key().name;
+      request.opens = &request == &requests.front();
+      request.closes = &request == &requests.back();
+      encode(request, sent_);
+    }
+    transmit(client);
+    const std::string replies = received_;
+    std::string_view input = replies;
+    for (const Request& request : requests) {
+      const std::optional<Reply> reply = decode(client.request = request, input);
+      require(reply.has_value(), "a multiget is not answered");
+      judge(&Model::run, number, *by_name_.at(request.key), reply);
+    }
+    require(input.empty(), "the reply to a multiget is out of step");
+    ++tally_["multigets"];
+  }
+
+  bool is_being_fetched(const Model::Key& key) const {
+    return std::ranges::count(tier_->fetches, key.name, &testing::FakeTier::Fetch::key) != 0;
+  }
+
+  void put_copy_below() {
+    Model::Key& key = model_.keys()[random_.below(random_.pick<std::size_t>({4, 24, 50}))];
+    if (model_.item_of(key) != nullptr || is_being_fetched(key)) return;
+    const Duration life = random_.pick<Duration>({milliseconds(300), std::chrono::hours(1)});
+    key.below = {std::to_string(random_.below(1000)), random_.below(3), model_.now() + life};
+    tier_->copies[key.name] = {key.below->value, key.below->flags, rig_->clock.now() + life};
+  }
+
+  void finish_fetch(std::size_t number) {
+    Model::Key& key = *by_name_.at(tier_->fetches[number].key);
+    const bool fails = random_.one_in(8);
+    const bool kept = tier_->finish(number, rig_->background(), fails);
+    note_evictions();
+    if (!fails) model_.arrive(key, kept);
+    ++tally_[kept ? "fetches kept" : fails ? "fetches failed" : "fetches overtaken"];
+  }
+
   std::optional<Reply> send(Client& client) {
     sent_.clear();
     encode(client.request, sent_);
+    transmit(client);
+    return receive(client);
+  }
+
+  // Some requests go in two parts, so that a large value is an upload. Their fetches end at once,
+  // or else are not waited for, and end later.
+  void transmit(Client& client) {
+    const bool late = random_.one_in(3);
+    const std::size_t earlier = tier_->fetches.size();
+    tier_->next_patience = milliseconds(late ? 0 : 100);
     const std::string_view bytes = sent_;
-    const std::size_t split =
-        random_.one_in(bytes.size() > 700 ? 2 : 50) ? random_.below(bytes.size()) : 0;
+    const bool splits = bytes.size() > 700 && client.request.puts()
+                            ? random_.one_in(2)
+                            : !has_tier_ && random_.one_in(50);
+    const std::size_t split = splits ? random_.below(bytes.size()) : 0;
     received_ = client.peer->ask(bytes.substr(0, split == 0 ? bytes.size() : split));
     if (split != 0) received_ += client.peer->ask(bytes.substr(split));
-    return receive(client);
+    fetches_ += tier_->fetches.size() - earlier;
+    if (late || tier_->fetches.size() == earlier) return;
+    while (tier_->fetches.size() > earlier) finish_fetch(earlier);
+    received_ += client.peer->poll();
   }
 
   std::optional<Reply> receive(const Client& client) const {
@@ -236,13 +324,15 @@ class ModelRound {
   void maintain() {
     rig_->maintain();
     note_evictions();
-    const std::size_t segments = rig_->cache.store.table().segments.low();
+    const std::size_t segments = StoreInspector::table(rig_->cache.store).segments.low();
     if (segments != index_segments_)
       ++tally_[segments > index_segments_ ? "index grew" : "index shrank"];
     index_segments_ = segments;
   }
 
   void disturb() {
+    if (has_tier_) put_copy_below();
+    if (!tier_->fetches.empty()) finish_fetch(random_.below(tier_->fetches.size()));
     const std::uint32_t chance = random_.below(2000);
     if (chance == 0) {
       restart();
@@ -274,8 +364,11 @@ class ModelRound {
   Model model_;
   Workload workload_;
   const std::uint64_t pace_;  // The most milliseconds that usually pass at once.
+  const bool has_tier_;
   std::unordered_map<std::string_view, Model::Key*> by_name_;
 
+  std::optional<testing::FakeTier> tier_;
+  std::uint64_t fetches_ = 0;
   std::optional<Rig> rig_;
   std::optional<Peer> inspector_;
   std::array<Client, Model::kClients> clients_;

@@ -19,7 +19,10 @@ void Model::read(Key& key, const Request& request, const Reply& reply) {
 
 void Model::read_hit(Key& key, const Request& request, const Reply& reply) {
   Item& item = *key.item;
-  if (request.exptime) set_expires(item, end_of(*request.exptime));
+  if (request.exptime) {
+    set_expires(item, end_of(*request.exptime));
+    key.below.reset();
+  }
   expect_item(key, request, reply);
   if (request.meta()) {
     const bool ends_soon = item.expires != kNever && reply.seconds_left < request.recache;
@@ -43,7 +46,7 @@ void Model::expect_item(Key& key, const Request& request, const Reply& reply) co
 }
 
 void Model::expect_outcome(const Reply& reply, Outcome outcome) {
-  if (reply.outcome == outcome) return;
+  if (reply.outcome == outcome || reply.any_outcome) return;
   violate("the answer is \"{}\", not \"{}\"", describe(reply.outcome), describe(outcome));
 }
 

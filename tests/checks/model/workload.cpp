@@ -71,6 +71,13 @@ Model::Key& Workload::make(bool binary, Request& request) {
   return key;
 }
 
+Model::Key& Workload::pick_plain_key() {
+  for (;;) {
+    Model::Key& key = model_.keys()[random_.below(model_.keys().size())];
+    if (!key.automatic) return key;
+  }
+}
+
 Request Workload::make_keyless(bool binary) {
   if (!binary && !random_.one_in(4)) {
     const std::string_view key = model_.keys()[random_.below(active_keys_)].name;

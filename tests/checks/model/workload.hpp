@@ -22,6 +22,8 @@ class Workload {
   void change_phase();
   // Returns the request's key.
   Model::Key& make(bool binary, Request& request);
+  // One that is not under --auto-lease.
+  Model::Key& pick_plain_key();
   Request make_keyless(bool binary);
 
  private:

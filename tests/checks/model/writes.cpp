@@ -16,18 +16,19 @@ bool Model::too_large(const Key& key, std::size_t size, std::uint32_t flags) con
 }
 
 void Model::write(std::size_t client, Key& key, const Request& request, const Reply& reply) {
+  const bool may_fill = key.automatic && request.verb <= Verb::kAdd && request.cas == 0;
   const bool oversized = too_large(key, request.value.size(), request.flags);
   if (oversized || (reply.outcome == kNoMemory && !options_.may_evict && !roomy_)) {
     expect_outcome(reply, oversized ? kTooLarge : kNoMemory);
-    if (key.automatic) key.misses[client].reset();
+    if (may_fill) key.misses[client].reset();
     return refuse(key, request);
   }
   if (request.verb == Verb::kFill) return expect_outcome(reply, fill(key, request));
 
-  if (key.automatic && request.verb <= Verb::kAdd && request.cas == 0) {
+  if (may_fill) {
     const std::optional<Miss> miss = std::exchange(key.misses[client], std::nullopt);
     if (miss && end_of(request.exptime.value_or(0)) > now_) {
-      return expect_outcome(reply, auto_fill(key, request, *miss));
+      return expect_outcome(reply, auto_fill(key, request, *miss, reply));
     }
   }
 
@@ -53,18 +54,22 @@ void Model::refuse(Key& key, const Request& request) {
 
 Outcome Model::judge_put(Key& key, const Request& request) const {
   const Item* old = visible(key, request);
-  if (request.verb == Verb::kAdd) return old != nullptr || held_off(key) ? kNotStored : kOk;
+  const bool fills = old == nullptr || old->kind != Item::kNormal;
+  const Outcome unless_held_off = fills && held_off(key) ? kNotStored : kOk;
+  if (request.verb == Verb::kAdd) return old != nullptr ? kNotStored : unless_held_off;
   if (request.joins()) {
-    if (old == nullptr) return request.create && !held_off(key) ? kOk : kNotStored;
+    if (old == nullptr) return request.create ? unless_held_off : kNotStored;
     if (request.cas != 0 && request.cas != old->cas) return kExists;
-    return too_large(key, old->value.size() + request.value.size(), old->flags) ? kNotStored : kOk;
+    return too_large(key, old->value.size() + request.value.size(), old->flags) ? kNotStored
+                                                                                : unless_held_off;
   }
-  if (request.cas == 0) return old == nullptr && request.verb == Verb::kReplace ? kNotStored : kOk;
+  if (request.cas == 0 && request.verb == Verb::kSet) return kOk;
+  if (request.cas == 0) return old == nullptr ? kNotStored : unless_held_off;
 
   if (old == nullptr) return kNotFound;
   const bool older = request.cas < (old->cas != 0 ? old->cas : kOwnCasStart);
   if (request.cas != old->cas && !(request.invalidate && older)) return kExists;
-  return old->kind != Item::kNormal && held_off(key) ? kNotStored : kOk;
+  return unless_held_off;
 }
 
 Outcome Model::put(Key& key, const Request& request) {
@@ -96,7 +101,7 @@ Outcome Model::remove(Key& key, const Request& request) {
   }
   Item* item = visible(key, request);
   if (item != nullptr && request.cas != 0 && request.cas != item->cas) return kExists;
-  if (item == nullptr || !(request.invalidate || request.empty)) {
+  if (item == nullptr || !(request.invalidate || (request.empty && !held_off(key)))) {
     bury(key);
     return item == nullptr ? kNotFound : kOk;
   }

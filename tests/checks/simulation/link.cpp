@@ -8,22 +8,26 @@
 namespace memlease::checks {
 
 Link::Link(SessionContext& context, Output& shared_output, Random& random)
-    : cache_(context.executor.cache()),
+    : context_(context),
+      cache_(context.executor.cache()),
       shared_output_(shared_output),
       random_(random),
       usual_transfer_(random.pick({3, 40, 1500, 60'000})),
       session_(context, *this, Protocol::kAuto, 0) {}
 
 bool Link::take_turn() {
-  if (!unsent_.empty()) {
+  if (!unsent_.empty() && !session_.holds_output()) {
     send(unsent_);
     return true;
   }
   if (need_ == Session::Need::kInput) {
     if (to_server.empty()) return false;
     receive();
-  } else if (waiting() && !woken_ && cache_.clock.now() < session_.wake_at()) {
+  } else if (waiting() && !woken_ && cache_.clock.now() < session_.wake_at() &&
+             std::exchange(noticed_, to_server.size()) == to_server.size()) {
     return false;
+  } else if (waiting()) {
+    session_.note_unread(to_server.size());
   }
   run();
   return true;
@@ -78,17 +82,19 @@ void Link::run() {
   // The session may keep no view of its input, nor read past its end.
   const std::vector<char> copy(backlog_.begin(), backlog_.end());
   const std::string_view input(copy.data(), copy.size());
+  context_.frugal = random_.one_in(8);
   Batch batch;
   Prefetcher prefetcher(cache_.store);
   if (random_.one_in(2)) session_.parse_ahead(input, batch, prefetcher);
   const auto limits = random_.pick<Session::OutputLimits>({{}, {2048, 65536}, {1, 1}});
-  const Session::Step step = session_.run(input, shared_output_, limits);
+  Output& output = unsent_.empty() ? shared_output_ : unsent_;
+  const Session::Step step = session_.run(input, output, limits);
   backlog_.erase(0, step.used);
   need_ = step.need;
   require(need_ != Session::Need::kClose, "a connection that did no wrong is closed");
 
-  if (!shared_output_.empty()) send(shared_output_);
-  unsent_ = shared_output_.take_rest();
+  if (!output.empty() && !session_.holds_output()) send(output);
+  if (&output == &shared_output_) unsent_ = shared_output_.take_rest();
 }
 
 }  // namespace memlease::checks

@@ -39,11 +39,13 @@ class Link final : public Waker {
   void receive();
   void run();
 
+  SessionContext& context_;
   Cache& cache_;
   Output& shared_output_;
   Random& random_;
   const std::size_t usual_transfer_;
   bool woken_ = false;
+  std::size_t noticed_ = 0;  // The unread bytes that it last had an event for.
   bool half_closed_ = false;
   Session session_;
   Session::Need need_ = Session::Need::kInput;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "audit.hpp"
+#include "fake_tier.hpp"
 #include "pieces.hpp"
 #include "rig.hpp"
 #include "simulation/link.hpp"
@@ -32,7 +33,7 @@ CacheOptions pick_options(Random& random) {
       .seed = random.next(),
       .leases = {.timeout = milliseconds(random.pick({300, 1'000'000, 1'000'000}))},
       .stale_for = milliseconds(random.pick({0, 500}))};
-  if (random.one_in(3)) options.auto_lease_prefixes = {""};
+  if (random.one_in(3)) options.auto_lease_patterns = {""};
   return options;
 }
 
@@ -48,12 +49,16 @@ class Simulation {
     for (std::size_t i = 0; i < keys_.size(); ++i) keys_[i].name = "key:" + std::to_string(i);
     for (Client& client : clients_) connect(client);
     if (random_.one_in(2)) fill_memory();
+    if (random_.one_in(3)) add_tier();
   }
 
   std::uint64_t play() {
     for (std::uint32_t steps = random_.between(100, 6000); steps != 0; --steps) step();
     if (random_.one_in(2)) answer_all();
     clients_.clear();
+    while (let_tier_work()) {
+    }
+    tier_.delays_confirmations = false;
     audit_released(rig_.cache);
     audit_leases();
     audit_books(rig_.cache);
@@ -94,6 +99,25 @@ class Simulation {
     }
   }
 
+  void add_tier() {
+    rig_.cache.tiers.add(tier_);
+    tier_.delays_confirmations = random_.one_in(2);
+    for (const Key& key : keys_) {
+      tier_.copies[key.name] = {make_piece(key.name, settled_.size(), random_.below(2000))};
+      settled_.push_back(++moment_);
+    }
+  }
+
+  // Fetches end in any order, and some fail. Returns whether there was anything to end.
+  bool let_tier_work() {
+    if (tier_.fetches.empty()) return tier_.confirm_oldest();
+    const bool fails = random_.one_in(8);
+    const bool kept = tier_.finish(random_.below(tier_.fetches.size()), rig_.background(), fails);
+    if (!fails) ++tally_[kept ? "fetches kept" : "fetches overtaken"];
+    tier_.confirm_oldest();
+    return true;
+  }
+
   void connect(Client& client) {
     const std::size_t thread = random_.below(kThreads);
     client.link.emplace(rig_.context(thread), outputs_[thread], random_);
@@ -119,7 +143,9 @@ class Simulation {
     } else if (chance < 11) {
       rig_.cache.store.set_memory_limit(rig_.cache.options.memory_limit * random_.between(1, 2));
       rig_.maintain();
-    } else if (chance < 70 && !link.half_closed() && client.pending.size() < 8) {
+    } else if (chance < 30) {
+      let_tier_work();
+    } else if (chance < 85 && !link.half_closed() && client.pending.size() < 8) {
       for (std::uint32_t count = random_.between(1, 3); count != 0; --count) ask(client);
     } else {
       take_turn(client);
@@ -143,6 +169,7 @@ class Simulation {
     const bool has_meta_form =
         request.verb == kGet || request.verb == kSet || request.verb == kAppend;
     if (!client.binary && has_meta_form && random_.one_in(3)) request.dialect = Dialect::kMeta;
+    request.quiet = request.has_quiet_form() && random_.one_in(8);
     if (request.puts()) return put(client, request);
 
     const bool lists = request.reads() && !request.meta() && random_.one_in(3);
@@ -202,7 +229,7 @@ class Simulation {
     if (request.puts()) settled_[pending.piece] = std::min(settled_[pending.piece], ++moment_);
     // Under --auto-lease a set may be a fill, and then it voids no lease.
     const bool replaces =
-        request.verb == Verb::kSet && rig_.cache.options.auto_lease_prefixes.empty();
+        request.verb == Verb::kSet && rig_.cache.options.auto_lease_patterns.empty();
     if (request.verb == Verb::kDelete || replaces) {
       pending.key->floor = std::max(pending.key->floor, pending.sent);
     } else if (!request.puts()) {
@@ -226,7 +253,7 @@ class Simulation {
   void answer_all() {
     for (std::size_t turns = 0;; ++turns) {
       require(turns < 1'000'000, "the server is busy, and gets nowhere");
-      bool moved = false;
+      bool moved = let_tier_work();
       bool unanswered = false;
       Time next = kNever;
       for (Client& client : clients_) {
@@ -250,14 +277,12 @@ class Simulation {
     require(rig_.stat("curr_leases") == 0, "a lease has leaked");
 
     rig_.clock.advance(std::chrono::seconds(2));
-    rig_.maintain();
-    for (const Shard& shard : rig_.cache.store.table().shards) {
-      require(!shard.leases || !shard.leases->in_use(rig_.clock.now()), "a lease entry has leaked");
-    }
+    require(rig_.stat("curr_hold_offs") == 0, "a hold-off has leaked");
   }
 
   Random random_;
   Tally& tally_;
+  testing::FakeTier tier_;
   Rig rig_;
   std::array<Output, kThreads> outputs_;
   std::vector<Key> keys_;

@@ -75,7 +75,7 @@ std::uint64_t play_look_aside_round(std::uint64_t seed, Tally& tally) {
                        .seed = seed,
                        .leases = {.timeout = std::chrono::hours(1000)},
                        .stale_for = std::chrono::seconds(random.below(2))};
-  if (automatic) options.auto_lease_prefixes = {"row:"};
+  if (automatic) options.auto_lease_patterns = {"row:"};
   testing::Rig rig(options);
 
   std::array<Row, 2> rows{{{"row:0"}, {"row:1"}}};

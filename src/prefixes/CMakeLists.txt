@@ -1,0 +1,1 @@
+memlease_layer(SOURCES prefix_deletes.cpp prefix_set.cpp PUBLIC memlease_base)
