@@ -27,7 +27,7 @@ if(MEMLEASE_PROGRAMS)
   find_package(CLI11 REQUIRED)
   find_package(fmt REQUIRED)
   find_package(spdlog REQUIRED)
-  foreach(layer base command prefixes store leases tiers protocol engine session net metrics daemon
+  foreach(layer base command prefixes store packing leases tiers protocol engine session net metrics daemon
                 invalidator cli)
     add_subdirectory(src/${layer})
   endforeach()

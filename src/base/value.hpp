@@ -7,6 +7,8 @@
 #include <string_view>
 #include <utility>
 
+#include "base/bytes.hpp"
+
 namespace memlease {
 
 // A piece of a large value, in item memory. That memory is not reused while `*pins` is above zero.
@@ -47,6 +49,23 @@ struct Value {
   Value() = default;
   explicit Value(std::string_view small) : bytes(small), size(small.size()) {}
   Value(std::span<const Extent> pieces, std::size_t total) : extents(pieces), size(total) {}
+
+  // Its first piece.
+  std::string_view front() const { return extents.empty() ? bytes : extents.front().bytes(); }
+  // `to` has room for it. Returns the end of the copy.
+  char* copy_to(char* to) const {
+    to = put_bytes(to, bytes);
+    for (const Extent& extent : extents) to = put_bytes(to, extent.bytes());
+    return to;
+  }
+  bool equals(std::string_view other) const {
+    if (size != other.size() || !other.starts_with(bytes)) return false;
+    for (const Extent& extent : extents) {
+      if (!other.starts_with(extent.bytes())) return false;
+      other.remove_prefix(extent.size);
+    }
+    return true;
+  }
 
   std::string_view bytes;
   std::span<const Extent> extents;

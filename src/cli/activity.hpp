@@ -22,11 +22,14 @@ struct Figures {
   double lease_grants = 0;
   double lease_waits = 0;
   double lease_fills_refused = 0;
+  double packing_seconds = 0;
 
   // Now.
   double bytes = 0;
   double limit_bytes = 0;
   double items = 0;
+  double packed_items = 0;
+  double packed_bytes_saved = 0;
   double connections = 0;
   double leases = 0;
   double lease_waiters = 0;

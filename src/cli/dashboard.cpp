@@ -89,6 +89,11 @@ void Dashboard::add_graphs(std::vector<Line>& lines, std::size_t columns) const 
   add("memory", human_bytes(total.bytes) + " of " + human_bytes(total.limit_bytes), &Figures::bytes,
       total.limit_bytes);
   add_count("evictions/s", &Figures::evictions);
+  if (total.packed_items > 0) {
+    add_count("packed items", &Figures::packed_items);
+    add("memory saved", human_bytes(total.packed_bytes_saved), &Figures::packed_bytes_saved);
+    add("packing CPU", percent(total.packing_seconds), &Figures::packing_seconds, 1);
+  }
   if (!latest_.has_leases) return;
   add_count("lease grants/s", &Figures::lease_grants);
   add_count("lease waits/s", &Figures::lease_waits);

@@ -66,6 +66,7 @@ using Report = std::vector<std::pair<std::string, std::string>>;
 struct Result {
   Status status = Status::kOk;
   bool has_value = false;  // The reply should carry `value`.
+  bool packed = false;     // `value` is yet to be unpacked. No reply sees this.
   std::uint32_t flags = 0;
   Value value;
   std::uint64_t cas = 0;

@@ -223,6 +223,9 @@ class Flags {
     setting("item_size_max", [&cache] { return std::to_string(cache.max_item_size); });
     toggle("-M,--disable-evictions", cache.may_evict, false, nullptr,
            "When full, refuse writes instead of evicting");
+    toggle("--no-compress", cache.compress, false, nullptr,
+           "When full, evict instead of compressing cold items");
+    setting("compression", [&cache] { return cache.compress ? "on" : "off"; });
     setting("evictions", [&cache] { return cache.may_evict ? "on" : "off"; });
     toggle("-C,--disable-cas", cache.use_cas, false, "cas_enabled", "Report every CAS as 0");
     toggle("-k,--lock-memory", options_.lock_memory, true, "lock_memory",

@@ -25,6 +25,7 @@ Attempt count(Workspace& work, KeyHandle& key, const Command& command, char* dig
   std::uint64_t number = command.initial;
   std::int64_t seconds_left_before = -1;
   if (item != nullptr) {
+    if (!key.require_unpacked()) return Attempt::kNeedsRoom;
     const Value value = item->value();
     const bool mismatch = command.has(Command::kCompare) && command.cas != 0 &&
                           command.cas != work.shown_cas(key.cas());

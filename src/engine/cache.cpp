@@ -26,6 +26,8 @@ void add_store(const StoreTotals& totals, Stats& stats) {
   stats["hash_bytes"] = totals.index_bytes;
   stats["bytes"] = totals.bytes;
   stats["curr_items"] = totals.items;
+  stats["packed_items"] = totals.packed_items;
+  stats["packed_bytes_saved"] = totals.saved_bytes;
   stats["evictions"] = totals.evictions;
   stats["evicted_unfetched"] = totals.evicted_unfetched;
   stats["evicted_nonzero"] = totals.evicted_nonzero;
@@ -73,10 +75,11 @@ Cache::Cache(const CacheOptions& cache_options, Clock& cache_clock)
       clock(cache_clock),
       prefixes(options.memory_limit, options.seed),
       store({.memory_limit = options.memory_limit,
-             .writers = options.threads + 1,
+             .writers = options.threads + 2,
              .may_evict = options.may_evict,
              .seed = options.seed},
             prefixes),
+      packing(store, options.threads + 2),
       leases({options.leases, options.memory_limit, store.shard_count(), options.seed}, prefixes,
              store.heap()),
       auto_patterns(options.auto_lease_patterns, options.auto_lease_exceptions),
@@ -109,7 +112,9 @@ void Cache::flush(Time now) {
 void Cache::empty(Time now) {
   tiers.forget_prefix({});
   leases.void_all(now);
+  packing.dictionaries.doom_all();
   store.flush(now);
+  packing.dictionaries.doom_all();
 }
 
 bool Cache::delete_prefix(std::string_view prefix) {
@@ -141,6 +146,9 @@ Stats Cache::stats() {
       static_cast<std::uint64_t>(whole_seconds(now - std::min(now, certificate_loaded.load())));
   sum["oldest_segment_age"] =
       static_cast<std::uint64_t>(whole_seconds(now - std::min(now, totals.oldest_opened)));
+  sum["packing_seconds"] = packing.cpu_microseconds.get();
+  sum["dictionaries"] = packing.dictionaries.count();
+  sum["dictionary_changes"] = packing.dictionaries.adoptions();
   sum["threads"] = options.threads;
   sum["connection_structures"] = sum["curr_connections"];
   sum["cmd_get"] = sum["get_hits"] + sum["get_misses"];

@@ -9,6 +9,7 @@
 #include "engine/watchers.hpp"
 #include "leases/auto_patterns.hpp"
 #include "leases/leases.hpp"
+#include "packing/packing.hpp"
 #include "store/store.hpp"
 #include "tiers/tiers.hpp"
 #include "tiers/warm_peer.hpp"
@@ -22,6 +23,8 @@ class Cache {
   Cache(const CacheOptions& cache_options, Clock& cache_clock);
 
   std::size_t background_thread() const { return options.threads; }
+  // It has a writer, and no Executor.
+  std::size_t packer_thread() const { return options.threads + 1; }
 
   // Replaces any flush that is still to come.
   void flush_at(Time time, Time now);
@@ -47,6 +50,7 @@ class Cache {
   Clock& clock;
   PrefixDeletes prefixes;
   Store store;
+  Packing packing;
   Leases leases;
   AutoPatterns auto_patterns;
   WarmPeer warm_peer;

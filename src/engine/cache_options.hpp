@@ -19,6 +19,7 @@ struct CacheOptions {
   std::size_t max_item_size = std::size_t{1} << 20;
   std::size_t threads = 1;
   bool may_evict = true;
+  bool compress = true;
   bool use_cas = true;
   std::uint64_t seed = 0;  // For hashes and lease tokens. It should be random.
 

@@ -24,7 +24,7 @@ Attempt try_remove(Workspace& work, KeyHandle& key, const Request& request, bool
   const Command& command = request.command();
   const Item* item = Workspace::visible(key, command);
   result.status = item == nullptr ? Status::kNotFound : Status::kOk;
-  if (item != nullptr) result.value.size = item->value().size;
+  if (item != nullptr) result.value.size = item->value_size();
   // An empty value would be a fill, which a hold-off forbids.
   const bool marks = command.has(Command::kInvalidate) ||
                      (command.has(Command::kEmpty) && !work.held_off(command));

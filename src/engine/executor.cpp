@@ -16,6 +16,13 @@ Pause Executor::execute(const Request& request) {
 }
 
 Pause Executor::run(const Request& request) {
+  const Pause pause = dispatch(request);
+  if (work_.unpacker.holding()) [[unlikely]]
+    packed_items::send_held(work_, request.command(), request.reply);
+  return pause;
+}
+
+Pause Executor::dispatch(const Request& request) {
   const Command& command = request.command();
   switch (command.op) {
     case Op::kGet:

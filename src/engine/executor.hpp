@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/packed_items.hpp"
 #include "engine/read_results.hpp"
 #include "engine/workspace.hpp"
 
@@ -40,6 +41,7 @@ class alignas(64) Executor final : public Arrivals {
 
  private:
   Pause run(const Request& request);
+  Pause dispatch(const Request& request);
 
   Workspace work_;
   bool plain_hits_ = false;
@@ -58,17 +60,23 @@ template <typename Function>
       client.commands_fetched_for != 0) {
     return false;
   }
-  KeyHandle key(work_.store, work_.writer, command.key, command.hash, work_.now, &home);
-  Result result;
-  if (key.item() != nullptr && key.item()->kind() == ItemKind::kNormal) [[likely]] {
-    commands::note_hit(work_, key, command, result);
-  } else if (key.item() == nullptr && command.op == Op::kGet && plain_misses_) {
-    commands::note_miss(work_, key, command, result);
-  } else {
-    commands::note_lapse(work_, key);
-    return false;
+  {
+    KeyHandle key(work_.store, work_.writer, command.key, command.hash, work_.now, &home);
+    Result result;
+    if (key.item() != nullptr && key.item()->kind() == ItemKind::kNormal) [[likely]] {
+      commands::note_hit(work_, key, command, result);
+    } else if (key.item() == nullptr && command.op == Op::kGet && plain_misses_) {
+      commands::note_miss(work_, key, command, result);
+    } else {
+      commands::note_lapse(work_, key);
+      return false;
+    }
+    const bool packed = result.packed;
+    work_.deliver(result, reply);
+    if (!packed) [[likely]]
+      return true;
   }
-  reply(result);
+  packed_items::send_held(work_, command, reply);
   return true;
 }
 

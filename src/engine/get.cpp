@@ -103,7 +103,7 @@ Pause inspect(Workspace& work, const Request& request) {
   }
   Result result;
   describe_item(work, key, request.command(), result);
-  result.footprint = key.item()->footprint();
+  result.footprint = key.item()->listed_size();
   return work.answer(request, result);
 }
 

@@ -65,9 +65,8 @@ Pause answer_lease_get(Workspace& work, const Request& request, const Answer& an
     request.client.unsent_grants.push_back({command.hash, result.token});
   }
   if (const Item* stale = key.item(); stale != nullptr && stale->kind() == ItemKind::kDeleted) {
-    result.value = stale->value();
-    result.flags = stale->flags();
     result.has_value = true;
+    describe_value(*stale, result);
   }
   return work.answer(request, result);
 }

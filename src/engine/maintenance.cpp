@@ -3,7 +3,7 @@
 namespace memlease {
 namespace {
 
-constexpr Duration kRest = std::chrono::milliseconds(100);
+constexpr Duration kRest = std::chrono::milliseconds(250);
 constexpr Duration kBreath = std::chrono::microseconds(300);  // For a worker on the same core.
 constexpr Duration kBetweenLeasePasses = std::chrono::seconds(1);
 // A purge rests this many times as long as it works, unless prefix deletes are about to wait for
@@ -53,6 +53,8 @@ Duration Maintenance::step() {
     const bool hurries = cache_.prefixes.crowded() || cache_.store.under_pressure(start);
     purge_at_ = hurries ? end : end + (end - start) * kPurgeRest + (goes_on ? Duration() : kRest);
   }
+  // With no packer, these can only have come with a saved cache.
+  if (!cache_.options.compress) cache_.packing.dictionaries.free_unused();
   bool busy = cache_.store.maintain(executor_.writer(), start);
   if (start >= settle_at_) busy = settle_leases() || busy;
   if (busy) return kBreath;

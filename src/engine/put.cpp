@@ -26,7 +26,7 @@ Status check(const Workspace& work, const KeyHandle& key, const Command& command
     if (!joins(command) || !command.has(Command::kCreate)) return Status::kNotStored;
   } else if (joins(command)) {
     if (compares && command.cas != 0 && command.cas != cas) return Status::kExists;
-    const std::size_t joined = old->value().size + command.body_size;
+    const std::size_t joined = old->value_size() + command.body_size;
     if (work.options.too_large(command.key.size(), joined, old->flags())) return Status::kNotStored;
   }
   const bool fills = old == nullptr || old->kind() != ItemKind::kNormal;
@@ -123,7 +123,8 @@ void drop_auto_fill(Workspace& work, KeyHandle& key, const Request& request, con
   const Offer offer = unstored_offer(work, key, command, content);
   const Item* item = key.item();
   const bool already_there =
-      item != nullptr && item->kind() == ItemKind::kNormal && item->expires() <= offer.expires &&
+      item != nullptr && item->kind() == ItemKind::kNormal && !item->packed() &&
+      item->expires() <= offer.expires &&
       digest_of(item->value(), item->flags()) == digest_of(offer.value, offer.flags);
   if (command.mode == Mode::kAdd) {
     result.status = Status::kNotStored;

@@ -5,17 +5,26 @@
 // What every read reports and counts, whichever way it runs.
 namespace memlease::commands {
 
+// For a result whose `has_value` is settled.
+[[gnu::always_inline]] inline void describe_value(const Item& item, Result& result) {
+  result.value = item.value();
+  result.flags = item.flags();
+  if (!item.packed()) [[likely]]
+    return;
+  result.packed = result.has_value;
+  if (!result.has_value) result.value = {};
+  result.value.size = item.value_size();
+}
+
 [[gnu::always_inline]] inline void describe_item(const Workspace& work, const KeyHandle& key,
                                                  const Command& command, Result& result) {
   const Item& item = *key.item();
-  result.value = item.value();
-  result.flags = item.flags();
   result.cas = work.shown_cas(key.cas());
-  result.has_value = !command.has(Command::kNoValue);
+  const bool already_has_it =
+      command.has(Command::kCompare) && command.op == Op::kGet && command.cas == result.cas;
+  result.has_value = !command.has(Command::kNoValue) && !already_has_it;
+  describe_value(item, result);
   if (!command.has(Command::kMeta)) return;
-  if (command.has(Command::kCompare) && command.op == Op::kGet && command.cas == result.cas) {
-    result.has_value = false;
-  }
   result.was_fetched = item.fetched();
   result.invalid = item.kind() == ItemKind::kInvalid;
   result.refresh_taken = item.refresh_taken();

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <bitset>
 #include <boost/endian/arithmetic.hpp>
 
 #include "base/buffer.hpp"
@@ -41,9 +42,10 @@ enum Type : std::uint8_t {
   kPiece = 3,
   kHoldOff = 4,
   kEnd = 5,
-  kHashedHoldOff = 6
+  kHashedHoldOff = 6,
+  kDictionary = 7
 };
-enum Mark : std::uint8_t { kWasRead = 1, kRefreshTaken = 2 };
+enum Mark : std::uint8_t { kWasRead = 1, kRefreshTaken = 2, kPacked = 4, kCurrent = 8 };
 
 // Followed by the key and, for an item or a piece, by `size` bytes.
 struct RecordHeader {
@@ -171,7 +173,8 @@ class Loader {
       Command& command = commands_.emplace_back();
       command.op = Op::kPut;
       command.key = take(block, header.key_size);
-      if (header.type == kItem || header.type == kPiece) command.value = take(block, header.size);
+      if (header.type == kItem || header.type == kPiece || header.type == kDictionary)
+        command.value = take(block, header.size);
     }
     prefetcher_.clear();
     prefetcher_.add(commands_);
@@ -204,6 +207,8 @@ class Loader {
         return;
       case kHashedHoldOff:
         return hold_off(header.cas, header);
+      case kDictionary:
+        return add_dictionary(header, command.value);
       case kEnd:
         ended_ = true;
         return;
@@ -217,6 +222,29 @@ class Loader {
     if (until <= executor_.now()) return;
     LeaseTable& table = executor_.cache().leases.table_for(hash);
     if (!table.restore_hold_off(hash, until, executor_.now())) lost_hold_offs_ = true;
+  }
+
+  void add_dictionary(const RecordHeader& header, std::string_view bytes) {
+    Cache& cache = executor_.cache();
+    Dictionaries& dictionaries = cache.packing.dictionaries;
+    if (flushed_) return;
+    const unsigned number = header.kind;
+    const bool fits = number != Dictionaries::kNone && number < Dictionaries::kEnd &&
+                      dictionaries.at(number) == nullptr && bytes.size() <= Dictionary::kMaxSize;
+    auto dictionary = fits ? Dictionary::load(std::string(bytes), cache.store.heap()) : nullptr;
+    if (!dictionary) throw Rejected("it is damaged: a dictionary cannot be used");
+    dictionaries.add(number, std::move(dictionary), dictionaries.generation());
+    if ((header.marks & kCurrent) != 0) dictionaries.make_current(number);
+  }
+
+  // Whether a packed value has its dictionary, and a size that this server allows.
+  bool can_serve(const RecordHeader& header, const Value& packed) const {
+    const Cache& cache = executor_.cache();
+    const std::optional<PackedHeader> own = PackedHeader::of(packed);
+    return own && own->value_size > packed.size &&
+           (own->dictionary == Dictionaries::kNone ||
+            cache.packing.dictionaries.at(own->dictionary) != nullptr) &&
+           !cache.options.too_large(header.key_size, own->value_size, header.flags);
   }
 
   bool wanted(const RecordHeader& header) const {
@@ -233,7 +261,9 @@ class Loader {
     attributes.refresh_taken = (header.marks & kRefreshTaken) != 0;
     if (attributes.cap != kNever) attributes.cap = std::min(attributes.cap, attributes.expires);
     // If there is no room, it is left out.
-    work.with_content(command, upload, [&](KeyHandle& key, const Content& content) {
+    work.with_content(command, upload, [&](KeyHandle& key, Content content) {
+      content.packed = (header.marks & kPacked) != 0;
+      if (content.packed && !can_serve(header, content.value())) return Attempt::kFinished;
       if (!key.store(attributes, content)) return Attempt::kNeedsRoom;
       if ((header.marks & kWasRead) != 0) key.note_read();
       return Attempt::kFinished;
@@ -300,21 +330,36 @@ std::uint64_t save(Executor& executor, const Sink& sink) {
   cache.leases.visit_hold_offs(now, [&](std::uint64_t hash, Time until) {
     writer.add(RecordHeader{.type = kHashedHoldOff, .cas = hash, .lifetime = lifetime(until)});
   });
+  // Each goes before the first item that needs it.
+  const Dictionaries& dictionaries = cache.packing.dictionaries;
+  std::bitset<Dictionaries::kEnd> saved;
+  const auto save_dictionary = [&](unsigned number) {
+    if (number == Dictionaries::kNone || saved[number]) return;
+    saved[number] = true;
+    const std::string_view bytes = dictionaries.at(number)->bytes();
+    writer.add(RecordHeader{.type = kDictionary,
+                            .kind = static_cast<std::uint8_t>(number),
+                            .marks = static_cast<std::uint8_t>(
+                                number == dictionaries.current() ? kCurrent : 0),
+                            .size = static_cast<std::uint32_t>(bytes.size())},
+               {}, bytes);
+  };
   std::uint64_t items = 0;
   cache.store.drain(now, [&](const Item& item, std::uint64_t cas) {
     if (item.kind() == ItemKind::kDeleted) return;
     const Value value = item.value();
-    writer.add(
-        RecordHeader{.type = value.extents.empty() ? kItem : kLargeItem,
-                     .key_size = static_cast<std::uint8_t>(item.key().size()),
-                     .kind = static_cast<std::uint8_t>(item.kind()),
-                     .marks = static_cast<std::uint8_t>((item.heat() != 0 ? kWasRead : 0) |
-                                                        (item.refresh_taken() ? kRefreshTaken : 0)),
-                     .flags = item.flags(),
-                     .size = static_cast<std::uint32_t>(value.size),
-                     .cas = cas,
-                     .lifetime = lifetime(item.expires())},
-        item.key(), value.bytes);
+    if (item.packed()) save_dictionary(PackedHeader::of(value)->dictionary);
+    writer.add(RecordHeader{.type = value.extents.empty() ? kItem : kLargeItem,
+                            .key_size = static_cast<std::uint8_t>(item.key().size()),
+                            .kind = static_cast<std::uint8_t>(item.kind()),
+                            .marks = static_cast<std::uint8_t>(
+                                (item.heat() != 0 ? kWasRead : 0) | (item.packed() ? kPacked : 0) |
+                                (item.refresh_taken() ? kRefreshTaken : 0)),
+                            .flags = item.flags(),
+                            .size = static_cast<std::uint32_t>(value.size),
+                            .cas = cas,
+                            .lifetime = lifetime(item.expires())},
+               item.key(), value.bytes);
     for (const Extent& extent : value.extents) {
       writer.add(RecordHeader{.type = kPiece, .size = extent.size}, {}, extent.bytes());
     }
@@ -330,6 +375,7 @@ std::uint64_t load(Executor& executor, const Source& source, Duration max_age) {
     return Loader(executor, source).run(max_age);
   } catch (...) {
     // Nobody asked for a flush, so a warm-up goes on.
+    executor.cache().packing.dictionaries.doom_all();
     executor.cache().store.flush(executor.now());
     throw;
   }

@@ -91,6 +91,15 @@ inline constexpr auto kStats = std::to_array<StatInfo>({
   {"oldest_segment_age", StatInfo::kGauge, "memlease_oldest_segment_age_seconds", "Seconds since the memory that is next to be evicted was written."},
   {"compacted_bytes", StatInfo::kCounter, "memlease_compacted_bytes_total", "Item bytes moved to make room."},
 
+  {"packed_items", StatInfo::kGauge, "memlease_packed_items", "Items that are compressed."},
+  {"packed_bytes_saved", StatInfo::kGauge, "memlease_packed_saved_bytes", "Memory that this saves."},
+  {"packed_hits", StatInfo::kCounter, "memlease_packed_hits_total", "Reads that unpacked a value."},
+  {"packed_promotions", StatInfo::kCounter, "memlease_packed_promotions_total", "Items stored unpacked again, because they were read often or changed."},
+  {"packed_damaged", StatInfo::kCounter, "memlease_packed_damaged_total", "Packed values that could not be read, and were misses."},
+  {"packing_seconds", StatInfo::kCpuTime, "memlease_packing_cpu_seconds_total", "CPU time of the thread that packs and trains."},
+  {"dictionaries", StatInfo::kGauge, "memlease_dictionaries", "Compression dictionaries in memory."},
+  {"dictionary_changes", StatInfo::kCounter, "memlease_dictionary_changes_total", "Times that another dictionary was taken into use."},
+
   {"cmd_lease_get", StatInfo::kCounter, "memlease_lease_gets_total", "Keys read by lease-get and lease-wait."},
   {"cmd_lease_set", StatInfo::kCounter, "memlease_lease_sets_total", "lease-set commands."},
   {"lease_grants", StatInfo::kCounter, "memlease_lease_grants_total", "Leases granted."},

@@ -120,7 +120,7 @@ void Watchers::note_eviction(const Item& item, Time now) {
   publish(kEvictions, fmt::format("type=eviction key={} fetch={} ttl={} la={} clsid=1 size={}",
                                   percent_encode(item.key()), item.fetched() ? "yes" : "no",
                                   seconds_until(item.expires(), now), item.seconds_idle(now),
-                                  item.value().size));
+                                  item.value_size()));
 }
 
 }  // namespace memlease

@@ -1,5 +1,7 @@
 #include "engine/workspace.hpp"
 
+#include "engine/packed_items.hpp"
+
 namespace memlease {
 
 Workspace::Workspace(Cache& shared, std::size_t thread)
@@ -8,7 +10,21 @@ Workspace::Workspace(Cache& shared, std::size_t thread)
       store(shared.store),
       writer(store.writer(thread)),
       stats(shared.thread_stats[thread]),
-      hot_keys(shared.hot_keys[thread]) {}
+      hot_keys(shared.hot_keys[thread]),
+      unpacker(shared.packing, thread, store.heap()) {}
+
+Room Workspace::make_room(const Command& command) {
+  if (writer.lack.kind == Writer::Lack::kUnpackedValue) return packed_items::unpack(*this, command);
+  return store.make_room(writer, command.hash, now);
+}
+
+void Workspace::hold_back(Result result) {
+  Value& value = result.value;
+  value.size = value.bytes.size();
+  for (const Extent& extent : value.extents) value.size += extent.size;
+  unpacker.hold(value);
+  held_result = result;
+}
 
 Attributes Workspace::kept_attributes(const Command& command, const Item& item) const {
   Attributes attributes = new_attributes(command, item.expires());
@@ -62,7 +78,7 @@ void Workspace::tell_leases(KeyHandle& key, const Command& command, Write write,
   const Item* item = key.item();
   if (unstored != nullptr) {
     offer = *unstored;
-  } else if (stored && item != nullptr && item->kind() == ItemKind::kNormal &&
+  } else if (stored && item != nullptr && !item->packed() && item->kind() == ItemKind::kNormal &&
              !item->expired(now)) {
     offer = {item->value(), item->flags(), key.cas(), item->expires()};
   }

@@ -4,6 +4,7 @@
 
 #include "engine/cache.hpp"
 #include "engine/request.hpp"
+#include "packing/unpacker.hpp"
 #include "store/key_handle.hpp"
 
 namespace memlease {
@@ -61,11 +62,16 @@ struct Workspace {
       tell_tiers(request);
   }
   // Every command ends here, but for a plain read.
-  Pause answer(const Request& request, const Result& result) const {
+  Pause answer(const Request& request, const Result& result) {
     if (observed) [[unlikely]]
       observe(request, result);
-    request.reply(result);
+    deliver(result, request.reply);
     return kDone;
+  }
+  // A packed value is only copied here, and is sent once its key is unlocked.
+  template <typename Function>
+  void deliver(const Result& result, const Function& reply) {
+    result.packed ? hold_back(result) : reply(result);
   }
 
   Cache& cache;
@@ -74,10 +80,14 @@ struct Workspace {
   Writer& writer;
   ThreadStats& stats;
   HotKeys& hot_keys;
+  Unpacker unpacker;
+  Result held_result;
   Time now{};
   bool observed = false;  // By `watch` or `stats detail`.
 
  private:
+  Room make_room(const Command& command);
+  void hold_back(Result result);
   void tell_leases(KeyHandle& key, const Command& command, Write write, bool stored,
                    const Offer* unstored) const;
   void tell_tiers(const Request& request) const;
@@ -104,7 +114,7 @@ Room Workspace::with_room(const Command& command, Try attempt) {
   for (;;) {
     if (KeyHandle key = lock(command); attempt(key) == Attempt::kFinished) [[likely]]
       break;
-    const Room room = store.make_room(writer, command.hash, now);
+    const Room room = make_room(command);
     if (room != Room::kMade) return room;
   }
   store.after_write(writer, now);

@@ -10,6 +10,7 @@
 #include "base/cores.hpp"
 #include "engine/maintenance.hpp"
 #include "net/listeners.hpp"
+#include "packing/packer_thread.hpp"
 #include "tiers/peer_link.hpp"
 
 namespace memlease {
@@ -56,6 +57,12 @@ class Server::Impl {
                             Worker::Options{options_.idle_timeout, options_.times_service,
                                             cache_.options.threads > usable_cores()},
                             open_connections_);
+    }
+    std::optional<PackerThread> packer;
+    if (cache_.options.compress) {
+      packer.emplace(cache_.store, cache_.packing,
+                     Packer::Options{cache_.packer_thread(), cache_.options.may_evict},
+                     cache_.clock, std::min(cache_.options.threads, usable_cores()));
     }
     await_signal(reload);
     maintain();

@@ -58,7 +58,7 @@ constexpr std::array kGrammar{
     Grammar{"ma", Syntax::kMeta, Op::kArithmetic, kMetaArithmetic, Mode::kIncrement,
             Command::kMeta | Command::kNoValue},
     Grammar{"me", Syntax::kMeta, Op::kInspect, kMetaDebug, Mode::kSet,
-            Command::kMeta | Command::kWantsAges},
+            Command::kMeta | Command::kWantsAges | Command::kNoValue},
     Grammar{"mn", Syntax::kBare, Op::kNoop, kMetaNoop},
     Grammar{"flush_all", Syntax::kFlush, Op::kFlush, kOk},
     Grammar{"stats", Syntax::kStats, Op::kStats, kStats},

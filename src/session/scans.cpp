@@ -73,12 +73,12 @@ class KeyListing final : public ItemScan {
                                 percent_encode(key), unix_expiry(item, -1),
                                 whole_seconds(start_ + now) - item.seconds_idle(now),
                                 cache_.options.use_cas ? cas : 0, item.fetched() ? "yes" : "no",
-                                item.footprint(), item.flags()));
+                                item.listed_size(), item.flags()));
     } else if (listing_ == Listing::kMgdump) {
       output.append(is_printable_word(key) ? fmt::format("mg {}\r\n", key)
                                            : fmt::format("mg {} b\r\n", to_base64(key)));
     } else {
-      output.append(fmt::format("ITEM {} [{} b; {} s]\r\n", as_word(key), item.value().size,
+      output.append(fmt::format("ITEM {} [{} b; {} s]\r\n", as_word(key), item.value_size(),
                                 unix_expiry(item, 0)));
     }
   }
@@ -111,7 +111,7 @@ class SizeCount final : public ItemScan {
  private:
   void visit(const Item& item, std::uint64_t /*cas*/, Output& /*output*/, Time /*now*/) override {
     constexpr std::size_t kStep = 32;
-    ++counts_[(item.footprint() + kStep - 1) / kStep * kStep];
+    ++counts_[(item.listed_size() + kStep - 1) / kStep * kStep];
   }
   void finish(Output& output) override {
     Report report;

@@ -31,7 +31,7 @@ Room Allocator::make_room(Writer& writer, Time now) {
     if (open_if_roomy(writer, *segment, writer.lack.bytes, now)) return Room::kMade;
     pool_.release(*segment, false);
   }
-  if (!may_evict_) return Room::kFull;
+  if (!may_evict_ || !writer.may_evict) return Room::kFull;
   if (should_await_readers(writer, now)) return Room::kBlocked;
 
   for (unsigned round = 0; round < eviction::kMaxVisits; ++round) {

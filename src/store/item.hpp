@@ -12,9 +12,10 @@
 #include "base/clock.hpp"
 #include "base/value.hpp"
 #include "command/command.hpp"
+#include "store/packed_header.hpp"
 
-// The records in a segment, packed without alignment. A record's size, key and dead bit may be read
-// by whoever has claimed its segment; all else needs the lock of its key's shard.
+// The records in a segment, packed without alignment. A record's size, key, shape and dead bit may
+// be read by whoever has claimed its segment; all else needs the lock of its key's shard.
 namespace memlease {
 
 class Item;
@@ -110,7 +111,7 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
   // Lifetimes are rounded down to this.
   static constexpr Duration kTick = std::chrono::milliseconds(40);
   // age_access() must run this often, or the last access wraps.
-  static constexpr Duration kAgeingInterval = std::chrono::hours(4);
+  static constexpr Duration kAgeingInterval = std::chrono::hours(2);
 
   // The bytes that come before the value.
   static std::size_t value_offset(std::size_t key_size, const Attributes& attributes,
@@ -120,11 +121,13 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
   }
 
   // Starts a record. fill() completes it.
-  static Item& create(char* at, std::size_t size, std::string_view key, bool chunked, bool capped) {
+  static Item& create(char* at, std::size_t size, std::string_view key, bool chunked, bool packed,
+                      bool capped) {
     assert(size <= kMaxSize && !key.empty() && key.size() <= kMaxKeySize);
     auto& item = *reinterpret_cast<Item*>(at);
     item.shape_ =
-        static_cast<std::uint16_t>(size | (chunked ? kChunked : 0) | (capped ? kCapped : 0));
+        static_cast<std::uint16_t>(size | (chunked ? kChunked : 0) | (packed ? kPacked : 0));
+    item.access_ = capped ? kCapped : 0;
     item.key_size_ = static_cast<std::uint8_t>(key.size());
     item.state_ = 0;
     put_bytes(at + sizeof(Item), key);
@@ -147,7 +150,7 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
       bytes()[size() - 1] = static_cast<char>(padding);
     }
     set_expires(std::min(attributes.expires, attributes.cap));
-    access_ = exact_access(now);
+    set_access(exact_access(now));
     set_state(
         kKindMask | kRefreshTaken | kFetched,
         static_cast<unsigned>(attributes.kind) | (attributes.refresh_taken ? kRefreshTaken : 0));
@@ -156,20 +159,27 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
   std::size_t size() const { return shape_ & kSizeMask; }
   std::string_view key() const { return {bytes() + sizeof(Item), key_size_}; }
   bool chunked() const { return (shape_ & kChunked) != 0; }
-  bool capped() const { return (shape_ & kCapped) != 0; }
+  bool packed() const { return (shape_ & kPacked) != 0; }
+  bool capped() const { return (access_ & kCapped) != 0; }
   std::size_t value_offset() const {
     return field_offset(kAllFields) + (capped() ? sizeof(Time) : 0);
   }
   Blob& blob() const { return *load<Blob*>(bytes() + value_offset()); }
 
+  // As it is stored, and so perhaps packed.
   Value value() const {
-    if ((shape_ & ~kSizeMask) == 0 && (layout_ & ~kExpiryHighMask) == 0) [[likely]] {
+    if (!chunked() && !capped() && (layout_ & ~kExpiryHighMask) == 0) [[likely]] {
       return Value({bytes() + sizeof(Item) + key_size_, bytes() + size()});
     }
     if (chunked()) return {blob().extents, blob().size};
     const std::size_t padding = has(kPadded) ? load<std::uint8_t>(bytes() + size() - 1) : 0;
     return Value({bytes() + value_offset(), bytes() + size() - padding});
   }
+  // As clients see it.
+  std::size_t value_size() const {
+    return packed() ? PackedHeader::of(value())->value_size : value().size;
+  }
+  std::size_t listed_size() const { return value_offset() + value_size(); }
   // The item memory that this takes, near enough.
   std::size_t footprint() const { return size() + (chunked() ? blob().size : 0); }
 
@@ -211,27 +221,37 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
     if (heat() != new_heat || !fetched()) {
       set_state(kHeatMask | kFetched, new_heat * kHeatUnit | kFetched);
     }
-    if (access_ != exact_access(now)) access_ = exact_access(now);
+    if ((access_ & ~kCapped) != exact_access(now)) set_access(exact_access(now));
+  }
+  // For a new record of the same item.
+  struct Use {
+    std::uint16_t access;
+    bool fetched;
+  };
+  Use use() const { return {access_, fetched()}; }
+  void set_use(Use use) {
+    set_access(use.access & ~kCapped);
+    set_state(kFetched, use.fetched ? kFetched : 0);
   }
 
   // Exact for two hours at least, then to the nearest 17 minutes.
   std::int64_t seconds_idle(Time now) const {
     const std::int64_t unit = (access_ & kCoarse) != 0 ? kCoarseSeconds : 1;
     // A thread whose clock reading is older than the last access sees a wrapped difference.
-    const std::int64_t units = (whole_seconds(now) / unit - access_) & (kCoarse - 1);
-    return units >= kCoarse - 4 ? 0 : units * unit;
+    const std::int64_t units = (whole_seconds(now) / unit - access_) & kTimeMask;
+    return units > kTimeMask - 4 ? 0 : units * unit;
   }
   void age_access(Time now) {
     constexpr std::int64_t kExactFor = 7200;
     if ((access_ & kCoarse) != 0 || seconds_idle(now) < kExactFor) return;
     const std::int64_t then = whole_seconds(now) - seconds_idle(now);
-    access_ = static_cast<std::uint16_t>(kCoarse | (then / kCoarseSeconds & (kCoarse - 1)));
+    set_access(kCoarse | (then / kCoarseSeconds & kTimeMask));
   }
 
  private:
   // In shape_, which never changes.
   static constexpr unsigned kChunked = 1U << 14;
-  static constexpr unsigned kCapped = 1U << 15;
+  static constexpr unsigned kPacked = 1U << 15;
   // In state_.
   static constexpr unsigned kKindMask = 3;
   static constexpr unsigned kRefreshTaken = 1U << 2;
@@ -247,6 +267,8 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
   static constexpr unsigned kOwnCas = 1U << 7;
   static constexpr unsigned kAllFields = kHasFlags | kWideSequence | kOwnCas;
   // In access_.
+  static constexpr std::int64_t kTimeMask = (1 << 14) - 1;
+  static constexpr std::int64_t kCapped = 1 << 14;  // It never changes.
   static constexpr std::int64_t kCoarse = 1 << 15;
   static constexpr std::int64_t kCoarseSeconds = 1024;
 
@@ -262,7 +284,10 @@ class [[gnu::packed, gnu::may_alias]] Item : public Record {
   }
   static std::uint16_t exact_access(Time now) {
     return static_cast<std::uint16_t>(static_cast<std::uint64_t>(now.count()) / 1'000'000 &
-                                      (kCoarse - 1));
+                                      kTimeMask);
+  }
+  void set_access(std::int64_t access) {
+    access_ = static_cast<std::uint16_t>((access_ & kCapped) | access);
   }
 
   bool has(unsigned bit) const { return (layout_ & bit) != 0; }

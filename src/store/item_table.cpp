@@ -48,10 +48,10 @@ void ItemTable::remove(Shard& shard, Index::Slot slot) {
   destroy(item);
 }
 
-void ItemTable::note_holes(const Blob& blob, std::vector<Hole>& holes) const {
+void ItemTable::note_holes(std::span<const Extent> extents, std::vector<Hole>& holes) const {
   constexpr std::size_t kMaxHoles = 512;
   if (holes.size() >= kMaxHoles) holes.clear();
-  for (const Extent& extent : blob.extents) {
+  for (const Extent& extent : extents) {
     if (extent.size < geometry.min_hole_size() || holes.size() == kMaxHoles) continue;
     const Chunk& chunk = Chunk::of(extent);
     holes.push_back({ref_of(&chunk), static_cast<std::uint32_t>(sizeof(Chunk) + extent.size),
@@ -68,6 +68,7 @@ void ItemTable::charge(Blob& blob) {
 }
 
 void ItemTable::destroy(Item& item) {
+  if (item.packed()) --dictionary_uses[PackedHeader::of(item.value())->dictionary];
   if (item.chunked()) {
     const std::unique_ptr<Blob> blob(&item.blob());
     heap.give_back(blob->charged_bytes);

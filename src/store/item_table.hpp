@@ -68,11 +68,17 @@ class ItemTable {
     if (!counts(shard, item)) return;
     shard.items.add();
     shard.bytes.add(item.footprint());
+    if (!item.packed()) return;
+    shard.packed_items.add();
+    shard.saved_bytes.add(item.value_size() - item.value().size);
   }
   static void uncount(Shard& shard, const Item& item) REQUIRES(shard.lock) {
     if (!counts(shard, item)) return;
     shard.items.subtract();
     shard.bytes.subtract(item.footprint());
+    if (!item.packed()) return;
+    shard.packed_items.subtract();
+    shard.saved_bytes.subtract(item.value_size() - item.value().size);
   }
   // Adds an item's memory to its segments' hot bytes, or takes it out.
   void count_hot(const Item& item, bool hot) const;
@@ -96,8 +102,9 @@ class ItemTable {
   // Call it just before the item is freed. Small chunks are not worth noting.
   void note_holes(const Item& item, std::vector<Hole>& holes) const {
     if (item.chunked()) [[unlikely]]
-      note_holes(item.blob(), holes);
+      note_holes(item.blob().extents, holes);
   }
+  void note_holes(std::span<const Extent> extents, std::vector<Hole>& holes) const;
   // Call it when the list of a value's pieces has changed.
   void charge(Blob& blob);
   // Frees an item and its chunks, and leaves the index and the totals alone.
@@ -132,9 +139,10 @@ class ItemTable {
   SegmentPool segments;
   PrefixDeletes& prefixes;
   Budget heap;  // See Store::heap().
+  // The live items that each dictionary has packed.
+  alignas(64) std::array<std::atomic<std::size_t>, PackedHeader::kDictionaries> dictionary_uses{};
 
  private:
-  void note_holes(const Blob& blob, std::vector<Hole>& holes) const;
   static bool counts(const Shard& shard, const Item& item) REQUIRES(shard.lock) {
     return !flushed(shard, item) && item.kind() != ItemKind::kDeleted;
   }

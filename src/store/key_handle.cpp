@@ -49,6 +49,16 @@ bool KeyHandle::store(const Attributes& attributes, const Content& content) {
   return store_as(attributes, std::max(shard_.sequence, floor_) + 1, content);
 }
 
+bool KeyHandle::recode(const Content& content) {
+  shard_.lock.assert_held();
+  const Item::Use use = item_->use();
+  const Attributes attributes{item_->flags(),   item_->expires(), item_->cap(),
+                              item_->own_cas(), item_->kind(),    item_->refresh_taken()};
+  if (!store_as(attributes, item_->sequence(), content)) return false;
+  item_->set_use(use);
+  return true;
+}
+
 [[gnu::flatten]] bool KeyHandle::store_as(const Attributes& attributes, std::uint64_t sequence,
                                           const Content& content) {
   if (!table_.prefixes.claim(sequence, floor_)) [[unlikely]] {
@@ -62,6 +72,7 @@ bool KeyHandle::store(const Attributes& attributes, const Content& content) {
       return false;
     }
   }
+  if (content.join != Content::Join::kReplace && !require_unpacked()) return false;
   const Value old = content.join == Content::Join::kReplace ? Value() : item_->value();
   const bool fits_inline = content.upload == nullptr && old.extents.empty() &&
                            old.size + content.bytes.size() <= table_.geometry.max_inline_value;
@@ -91,8 +102,9 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
 
   // A value that is growing gets room to grow in, so that most appends copy only what they add.
   const std::size_t slack = std::min(Item::kMaxPadding, size / 4);
-  if (item_ != nullptr && !item_->chunked() && item_->capped() == capped && size <= item_->size() &&
-      item_->size() <= size + slack && (old.empty() || item_->value_offset() == offset)) {
+  if (item_ != nullptr && !item_->chunked() && !item_->packed() && !content.packed &&
+      item_->capped() == capped && size <= item_->size() && item_->size() <= size + slack &&
+      (old.empty() || item_->value_offset() == offset)) {
     if (item_->kind() != attributes.kind) set_kind(attributes.kind);
     const Time planned_expiry = item_->expires();
     fill(*item_);
@@ -106,7 +118,7 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
   const bool growing = !old.empty() && !content.bytes.empty();
   const Writer::Space space = writer_.take(std::min(size + (growing ? slack : 0), Item::kMaxSize));
   if (!space) return false;
-  Item& item = Item::create(space.at, space.size, key_, false, capped);
+  Item& item = Item::create(space.at, space.size, key_, false, content.packed, capped);
   fill(item);
   const unsigned heat = item_ == nullptr ? 0 : item_->heat();
   detach_old(false);
@@ -163,7 +175,7 @@ bool KeyHandle::store_inline(const Attributes& attributes, std::uint64_t sequenc
       old.size + (content.upload != nullptr ? content.upload->value().size : content.bytes.size());
 
   Item& item = Item::create(space.at + chunk_size, offset + sizeof(void*), key_, true,
-                            attributes.cap != kNever);
+                            content.packed, attributes.cap != kNever);
   item.fill(attributes, sequence, sizeof(void*), now_);
   blob->owner = &item;
   put_raw(item.bytes() + offset, blob.release());
@@ -196,6 +208,7 @@ void KeyHandle::link(Item& item, unsigned heat, Segment& segment) {
   item_ = &item;
   slot_.occupy(hash_, table_.ref_of(&item), item.size());
   ItemTable::count(shard_, item);
+  if (item.packed()) ++table_.dictionary_uses[PackedHeader::of(item.value())->dictionary];
   eviction::note_new(item, shard_);
   table_.segments.sweep_by(segment, std::min(item.expires(), now_ + Item::kAgeingInterval));
   if (heat != 0) {

@@ -16,6 +16,7 @@ struct Content {
   std::string_view bytes;    // At most Geometry::max_inline_value of them,
   Upload* upload = nullptr;  // or else a complete upload.
   Join join = Join::kReplace;
+  bool packed = false;
 };
 
 // One key, with its shard locked for as long as this lives.
@@ -63,6 +64,14 @@ class KeyHandle {
   // Writes the item. If that needs room it changes nothing and fails: unlock, call
   // Store::make_room, and start again. A join needs an item.
   [[nodiscard]] bool store(const Attributes& attributes, const Content& content);
+
+  // The same for the item's own value in another form, packed or not. No client can tell.
+  [[nodiscard]] bool recode(const Content& content);
+  // If the item is packed, this fails as a write does, and the writer lacks its unpacked value.
+  [[nodiscard]] bool require_unpacked() {
+    if (item_->packed()) writer_.lack = {Writer::Lack::kUnpackedValue};
+    return !item_->packed();
+  }
 
   void note_read() { table_.note_read(*item_, now_); }
   void set_expires(Time time);

@@ -140,6 +140,38 @@ Segment* SegmentPool::claim_due(Time now, Segment** open) {
   return due;
 }
 
+void SegmentPool::put_up_for_review(Segment& segment) {
+  if (reviews_.size() >= 2 * high_) {
+    std::erase_if(reviews_, [](const Review& old) { return old.number != old.segment->reviews; });
+  }
+  reviews_.push_back({&segment, ++segment.reviews});
+}
+
+void SegmentPool::request_review(Segment& segment) {
+  const Locked lock(mutex_);
+  put_up_for_review(segment);
+}
+
+bool SegmentPool::awaits_review() const {
+  const Locked lock(mutex_);
+  return !reviews_.empty();
+}
+
+Segment* SegmentPool::claim_for_review() {
+  const Locked lock(mutex_);
+  for (std::size_t left = reviews_.size(); left > 0; --left) {
+    const Review next = reviews_.front();
+    reviews_.pop_front();
+    Segment& segment = *next.segment;
+    if (next.number != segment.reviews) continue;
+    if (segment.state == Segment::State::kClaimed) reviews_.push_back(next);
+    if (segment.state != Segment::State::kSealed) continue;
+    segment.state = Segment::State::kClaimed;
+    return &segment;
+  }
+  return nullptr;
+}
+
 void SegmentPool::recount(Segment& segment) {
   const std::uint32_t hot = segment.hot;
   hot_bytes_ = hot_bytes_ + hot - std::exchange(segment.counted_hot, hot);
@@ -192,6 +224,7 @@ void SegmentPool::seal(Segment& segment) {
   const Locked lock(mutex_);
   assert(segment.state == Segment::State::kOpen);
   link_newest(segment);
+  put_up_for_review(segment);
   segment.free += static_cast<std::uint32_t>(segment_size_ - segment.used);
   segment.state = Segment::State::kSealed;
   advertise(segment);
@@ -220,6 +253,21 @@ void SegmentPool::extend(std::size_t low, std::size_t high) {
   unused_ += (low_ - low) + (high - high_);
   low_ = low;
   high_ = unused_below_ = high;
+}
+
+std::size_t SegmentPool::reusable_bytes(std::size_t enough) const {
+  constexpr auto kLevel = std::ranges::find(kShares, eviction::kWorthCompacting) - kShares.begin();
+  const Locked lock(mutex_);
+  std::size_t bytes = unused_ << segment_bits_;
+  for (std::size_t word = 0; word <= high_ / 64 && bytes < enough; ++word) {
+    for (std::uint64_t bits = roomy_[kLevel][word]; bits != 0; bits &= bits - 1) {
+      const Segment& segment = at(word * 64 + static_cast<std::size_t>(std::countr_zero(bits)));
+      if (segment.state == Segment::State::kSealed && segment.free >= share_bytes(kLevel)) {
+        bytes += segment.free;
+      }
+    }
+  }
+  return bytes;
 }
 
 bool SegmentPool::dead_bytes_are_pinned() const {

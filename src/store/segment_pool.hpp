@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cassert>
 #include <cstdint>
+#include <deque>
 #include <vector>
 
 #include "base/clock.hpp"
@@ -35,6 +36,7 @@ struct alignas(64) Segment {
   Time opened;
   std::uint32_t used;
   std::uint32_t counted_hot;
+  std::uint32_t reviews;  // Counts the times that it was put up for review.
   bool counted_pinned;
   State state;
   Segment* older;
@@ -63,6 +65,9 @@ class SegmentPool {
 
   Segment& at(std::size_t number) const { return segments_[number]; }
   Segment& containing(Ref ref) const { return at(ref >> segment_bits_); }
+  std::size_t number_of(const Segment& segment) const {
+    return static_cast<std::size_t>(&segment - segments_);
+  }
   Ref start_of(const Segment& segment) const { return number_of(segment) << segment_bits_; }
 
   void add_free(Segment& segment, std::size_t bytes) {
@@ -88,6 +93,11 @@ class SegmentPool {
   Segment* claim_any_with_room(std::size_t bytes);
   // One that is due for a sweep. If that one is open, it goes to `open` instead.
   Segment* claim_due(Time now, Segment** open = nullptr);
+  // Each segment that is sealed is put up for review, until it is opened again. This is the one
+  // that has waited longest.
+  Segment* claim_for_review();
+  void request_review(Segment& segment);
+  bool awaits_review() const;
   struct Victim {
     Segment* segment;
     bool cool;  // Hot items have more than their share of the memory.
@@ -131,6 +141,8 @@ class SegmentPool {
     const std::size_t taken = low_ + unused_;
     return (std::max<std::size_t>(high_, taken) - taken) << segment_bits_;
   }
+  // What writers can have for little or no moving of items. It stops counting at `enough`.
+  std::size_t reusable_bytes(std::size_t enough) const;
   // Whether pins keep a large share of the segments from being reused.
   bool crowded_by_pins() const { return pinned_ > (high_ - low_) / 4; }
   // Whether pins keep an eighth of them, that are mostly dead, from being reused. By a sample.
@@ -144,9 +156,6 @@ class SegmentPool {
   static constexpr std::size_t kFinestShare = 32;
   static constexpr std::array<std::size_t, 6> kShares{24, 16, 8, 4, 2, 1};  // In 32nds.
 
-  std::size_t number_of(const Segment& segment) const {
-    return static_cast<std::size_t>(&segment - segments_);
-  }
   std::size_t share_bytes(std::size_t level) const {
     return segment_size_ / kFinestShare * kShares[level];
   }
@@ -157,6 +166,7 @@ class SegmentPool {
   void recount(Segment& segment) REQUIRES(mutex_);
   void unlink(Segment& segment) REQUIRES(mutex_);
   void link_newest(Segment& segment) REQUIRES(mutex_);
+  void put_up_for_review(Segment& segment) REQUIRES(mutex_);
   void renew(Segment& segment) REQUIRES(mutex_) {
     unlink(segment);
     link_newest(segment);
@@ -180,6 +190,11 @@ class SegmentPool {
   mutable Mutex mutex_;
   Segment* oldest_ GUARDED_BY(mutex_) = nullptr;
   Segment* newest_ GUARDED_BY(mutex_) = nullptr;
+  struct Review {
+    Segment* segment;
+    std::uint32_t number;  // Only a segment's latest counts.
+  };
+  std::deque<Review> reviews_ GUARDED_BY(mutex_);
   std::size_t hot_bytes_ GUARDED_BY(mutex_) = 0;
   std::size_t unused_below_ GUARDED_BY(mutex_);  // No segment at or above this is unused.
   std::size_t roomy_cursor_ GUARDED_BY(mutex_) = 0;

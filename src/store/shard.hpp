@@ -16,6 +16,8 @@ struct alignas(64) Shard {
   Counter entries;                                     // In the index.
   Counter items;                                       // Those neither flushed nor marked deleted.
   Counter bytes;                                       // Their footprint.
+  Counter packed_items;                                // Those of them that are packed,
+  Counter saved_bytes;                                 // and what that saves.
 };
 
 static_assert(sizeof(Shard) == 64);

@@ -7,8 +7,12 @@
 namespace memlease {
 namespace {
 
-// This much heap fits in the slack of the memory bound, and so costs no items.
-std::size_t free_heap(std::size_t memory_limit) { return (1 << 20) + memory_limit / 64; }
+// This much heap fits in the slack of the memory bound, and so costs no items. A tiny cache gets
+// more, or a thread's own buffers would take most of it.
+std::size_t free_heap(std::size_t memory_limit) {
+  constexpr std::size_t kMiB = 1 << 20;
+  return memory_limit < 16 * kMiB ? 2 * kMiB : std::max(kMiB / 2, memory_limit / 128);
+}
 
 }  // namespace
 
@@ -35,6 +39,7 @@ void Store::trim_heap() {
 
 Room Store::make_room(Writer& writer, std::uint64_t hash, Time now) {
   const Writer::Lack lack = writer.lack;
+  assert(lack.kind != Writer::Lack::kUnpackedValue);
   if (lack.kind == Writer::Lack::kFreshStart) return Room::kMade;
   if (lack.kind == Writer::Lack::kIndexSlot) {
     if (resizer_.grow_index(table_.geometry.shard_of(hash), writer, now)) return Room::kMade;
@@ -43,11 +48,13 @@ Room Store::make_room(Writer& writer, std::uint64_t hash, Time now) {
     evict_from_index(writer, hash);
     return Room::kMade;
   }
+  room_needed_.ring();
   // Resizing moves items through the writer, so it goes first: it could use up the room every time.
   resizer_.fit(item_memory(), writer, now);
   writer.lack = lack;
   const Room room = allocator_.make_room(writer, now);
-  if (room != Room::kMade || table_.segments.crowded_by_pins()) note_pressure(now);
+  if ((room != Room::kMade && writer.may_evict) || table_.segments.crowded_by_pins())
+    note_pressure(now);
   return room;
 }
 
@@ -74,6 +81,8 @@ void Store::flush(Time now) {
     shard.flushed_through = shard.sequence;
     shard.items.set(0);
     shard.bytes.set(0);
+    shard.packed_items.set(0);
+    shard.saved_bytes.set(0);
   }
   table_.segments.sweep_all_by(now);
 }
@@ -111,6 +120,8 @@ StoreTotals Store::totals() {
   for (const Shard& shard : table_.shards) {
     sum.items += shard.items.get();
     sum.bytes += shard.bytes.get();
+    sum.packed_items += shard.packed_items.get();
+    sum.saved_bytes += shard.saved_bytes.get();
   }
   for (const Writer& writer : allocator_.writers()) {
     sum.evictions += writer.evictions.get();
@@ -122,6 +133,22 @@ StoreTotals Store::totals() {
     sum.moved_bytes += writer.moved_bytes.get();
   }
   return sum;
+}
+
+Store::Fullness Store::fullness() {
+  const std::size_t sampled = std::min<std::size_t>(shard_count(), 2048);
+  const SegmentPool& pool = table_.segments;
+  const std::size_t low = pool.low();
+  Fullness sum{.capacity = (std::max(pool.high(), low) - low) << table_.geometry.segment_bits};
+  for (const Shard& shard : std::span(table_.shards).first(sampled)) {
+    sum.live_bytes += shard.bytes.get() * (shard_count() / sampled);
+  }
+  for (const Writer& writer : allocator_.writers()) sum.evictions += writer.evictions.get();
+  return sum;
+}
+
+void Store::review_all_again() {
+  for (Segment* segment : table_.segments.queued()) table_.segments.request_review(*segment);
 }
 
 bool Store::set_memory_limit(std::size_t limit) {

@@ -4,6 +4,7 @@
 #include <functional>
 #include <string_view>
 
+#include "base/doorbell.hpp"
 #include "store/allocator.hpp"
 #include "store/item_table.hpp"
 #include "store/resizer.hpp"
@@ -21,6 +22,8 @@ struct StoreOptions {
 struct StoreTotals {
   std::uint64_t items = 0;
   std::uint64_t bytes = 0;
+  std::uint64_t packed_items = 0;
+  std::uint64_t saved_bytes = 0;
   std::uint64_t index_bytes = 0;
   std::uint64_t segment_bytes = 0;
   std::uint64_t evictions = 0;
@@ -105,6 +108,27 @@ class Store {
   }
   StoreTotals totals();
 
+  struct Fullness {
+    std::size_t live_bytes;  // By a sample, in a large cache.
+    std::size_t capacity;
+    std::uint64_t evictions;
+  };
+  Fullness fullness();
+  std::size_t reusable_bytes(std::size_t enough) const {
+    return table_.segments.reusable_bytes(enough);
+  }
+  // It rings whenever a writer needs more room.
+  Doorbell& room_needed() { return room_needed_; }
+  // See SegmentReview.
+  bool awaits_review() const { return table_.segments.awaits_review(); }
+  void review_again(std::size_t segment_number) {
+    table_.segments.request_review(table_.segments.at(segment_number));
+  }
+  void review_all_again();
+  std::size_t items_packed_with(unsigned dictionary) const {
+    return table_.dictionary_uses[dictionary];
+  }
+
   std::size_t memory_limit() const { return memory_limit_; }
   // Takes effect through maintain(). Fails if that much address space was not reserved.
   bool set_memory_limit(std::size_t limit);
@@ -131,6 +155,7 @@ class Store {
 
  private:
   friend class KeyHandle;
+  friend class SegmentReview;
   friend class Upload;
   friend struct StoreInspector;
 
@@ -145,6 +170,7 @@ class Store {
   std::atomic<std::size_t> memory_limit_;
   std::atomic<Time> pressure_until_{};
   std::atomic<std::size_t> heap_peak_ = 0;  // Since free heap was last given back to the system.
+  Doorbell room_needed_;
   alignas(64) UploadQueue uploads_;
 };
 

@@ -3,6 +3,7 @@
 namespace memlease {
 
 Upload::~Upload() {
+  if (owned_) store_.table_.note_holes(extents_, writer_.holes);
   for (const Extent& extent : extents_) {
     if (owned_) store_.table_.destroy_record(Chunk::of(extent), false);
     extent.unpin();

@@ -25,7 +25,7 @@ class alignas(64) Writer {
 
   // Why a write failed.
   struct Lack {
-    enum Kind { kBytes, kIndexSlot, kFreshStart } kind = kBytes;
+    enum Kind { kBytes, kIndexSlot, kFreshStart, kUnpackedValue } kind = kBytes;
     std::size_t bytes = 0;
   };
 
@@ -72,6 +72,7 @@ class alignas(64) Writer {
   // Of the large values that this thread removed last. Filling them again saves compaction.
   std::vector<Hole> holes;
   Lack lack;
+  bool may_evict = true;  // Off for a write that is not worth it.
   // A shard whose index should grow, once no lock is held.
   std::optional<std::size_t> crowded_shard;
 

@@ -13,6 +13,9 @@ struct ShardTotals {
   std::uint64_t entries = 0;
   std::uint64_t items = 0;
   std::uint64_t bytes = 0;
+  std::uint64_t packed_items = 0;
+  std::uint64_t saved_bytes = 0;
+  std::array<std::size_t, Dictionaries::kEnd> dictionary_uses{};
 };
 
 // Returns whether it counts as hot.
@@ -48,11 +51,14 @@ bool audit_item(ItemTable& table, const Item& item, std::vector<ShardTotals>& to
 
   ShardTotals& sum = totals[table.geometry.shard_of(hash)];
   ++sum.entries;
+  if (item.packed()) ++sum.dictionary_uses[PackedHeader::of(item.value())->dictionary];
   Shard& shard = table.shard_of(hash);
   const Locked lock(shard.lock);
   if (!ItemTable::flushed(shard, item) && item.kind() != ItemKind::kDeleted) {
     ++sum.items;
     sum.bytes += item.footprint();
+    sum.packed_items += item.packed() ? 1 : 0;
+    sum.saved_bytes += item.value_size() - item.value().size;
   }
   return item.heat() != 0;
 }
@@ -90,13 +96,16 @@ void audit_shard(ItemTable& table, std::size_t number, const ShardTotals& found)
   require(shard.items.get() == found.items && shard.bytes.get() == found.bytes,
           "a shard counts {} items of {} bytes, and has {} of {}", shard.items.get(),
           shard.bytes.get(), found.items, found.bytes);
+  require(shard.packed_items.get() == found.packed_items &&
+              shard.saved_bytes.get() == found.saved_bytes,
+          "a shard miscounts its packed items");
 }
 
 }  // namespace
 
 void audit_books(Cache& cache) {
   ItemTable& table = StoreInspector::table(cache.store);
-  for (std::size_t thread = 0; thread <= cache.background_thread(); ++thread) {
+  for (std::size_t thread = 0; thread <= cache.packer_thread(); ++thread) {
     cache.store.writer(thread).seal(table.segments);
   }
   const std::vector<Segment*> queued = table.segments.queued();
@@ -107,6 +116,12 @@ void audit_books(Cache& cache) {
   for (const Segment* segment : queued) audit_segment(table, *segment, totals);
   for (std::size_t shard = 0; shard < totals.size(); ++shard) {
     audit_shard(table, shard, totals[shard]);
+  }
+  for (unsigned number = 1; number < Dictionaries::kEnd; ++number) {
+    std::size_t uses = 0;
+    for (const ShardTotals& sum : totals) uses += sum.dictionary_uses[number];
+    require(uses == cache.store.items_packed_with(number), "a dictionary miscounts its items");
+    require(uses == 0 || cache.packing.dictionaries.at(number) != nullptr, "a dictionary is gone");
   }
 }
 

@@ -12,19 +12,35 @@ namespace memlease::checks {
 namespace {
 
 TEST(Model, EveryReplyIsWhatTheRulesCallFor) {
-  play_rounds(
-      2'000'000,
-      {"evictions", "bytes compacted", "writes refused for lack of memory", "index grew",
-       "index shrank", "restarts", "flushes and prefix deletes", "fills stored", "fills refused",
-       "leases timed out", "waits answered by a value that was not stored", "multigets",
-       "quiet requests", "fetches kept", "fetches failed", "fetches overtaken"},
-      play_model_round);
+  play_rounds(2'000'000,
+              {"evictions",
+               "bytes compacted",
+               "writes refused for lack of memory",
+               "index grew",
+               "index shrank",
+               "restarts",
+               "flushes and prefix deletes",
+               "fills stored",
+               "fills refused",
+               "leases timed out",
+               "waits answered by a value that was not stored",
+               "multigets",
+               "quiet requests",
+               "fetches kept",
+               "fetches failed",
+               "packed values read",
+               "packed items promoted",
+               "dictionaries replaced",
+               "restarts with packed items",
+               "fetches overtaken"},
+              play_model_round);
 }
 
 TEST(Simulation, BrokenConnectionsLeaveNothingBehind) {
   play_rounds(400'000,
               {"disconnects while waiting", "disconnects in mid-value", "disconnects in mid-reply",
-               "uploads cut off", "evictions", "waits", "fetches kept", "fetches overtaken"},
+               "uploads cut off", "evictions", "waits", "packed values read", "fetches kept",
+               "fetches overtaken"},
               play_simulation_round);
 }
 
@@ -34,7 +50,7 @@ TEST(SharedConnections, NoStaleFillIsKeptAndKeysStillGetCached) {
 }
 
 TEST(Histories, EachKeyIsLinearizable) {
-  play_rounds(200'000, {"evictions", "bytes compacted"}, play_history_round);
+  play_rounds(200'000, {"evictions", "bytes compacted", "packed values read"}, play_history_round);
 }
 
 TEST(LookAside, NoReaderSeesAVersionFromBeforeADelete) {

@@ -155,7 +155,7 @@ def test_an_old_file_is_not_loaded(start, saved):
     (lambda data: data[:-1], "cut short"),
     (lambda data: b"", "cut short"),
     (lambda data: data[:-100] + bytes([data[-100] ^ 1]) + data[-99:], "checksum"),
-    (lambda data: data.replace(b"\1\0\0\0", b"\2\0\0\0", 1), "version"),
+    (lambda data: data[:8] + b"\xff" + data[9:], "version"),
 ], ids=["truncated", "empty", "flipped bit", "later version"])
 def test_a_damaged_file_gives_a_log_line_and_a_cold_start(start, saved, damage, reason):
     saved.write_bytes(damage(saved.read_bytes()))

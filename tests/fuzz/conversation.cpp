@@ -63,6 +63,10 @@ class Conversation {
       answer_as_peer(letter == 'p' ? std::optional(Fetched{.value = "warm"}) : std::nullopt);
     } else if (letter == 'v' || letter == 'V') {
       bytes.assign(letter == 'v' ? 1000 : 50'000, 'v');
+    } else if (letter == 'z') {
+      if (!std::exchange(packed_, true)) target_.pack_some();
+    } else if (letter == 'Z') {
+      target_.packer().step(target_.clock.now());
     } else if (letter == 'k') {
       bytes = token_;
     }
@@ -99,6 +103,7 @@ class Conversation {
   std::array<std::optional<Peer>, 4> peers_;
   std::size_t current_ = 0;
   std::string token_;
+  bool packed_ = false;
 };
 
 void play(std::string_view script, Conversation conversation) {

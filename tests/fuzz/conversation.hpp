@@ -14,6 +14,7 @@ namespace memlease::fuzz {
 //   ~0 to ~3  Go on as that connection.    ~t ~T  Let 0.1 s pass, or 3 s.
 //   ~x        Disconnect.                  ~m     Run the background work.
 //   ~h        Stop sending.                ~p ~P  The warm peer answers with values, or misses.
+//   ~z        Pack some items.             ~Z     The packer takes one step.
 //   ~k        The latest lease token.      ~v ~V  1,000 bytes of value, or 50,000.
 void converse(std::string_view input, Protocol protocol);
 

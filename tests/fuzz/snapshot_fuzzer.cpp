@@ -20,6 +20,14 @@ constexpr unsigned kKeepsChecksums = 1U << 7;
 std::string sample_image() {
   Target target(0);
   target.populate();
+  target.pack_some();
+  target.stop_packing();
+  for (char digit = '0'; digit <= '9'; ++digit) {
+    testing::Peer(target).ask(fmt::format("delete_prefix ~{}\r\n", digit));
+  }
+  checks::require(
+      testing::Peer(target).ask("get g\r\n").size() > 100 && target.stat("packed_hits") == 1,
+      "the sample has no packed item");
   return checks::save_image(target.background());
 }
 
@@ -67,8 +75,8 @@ void run(std::string_view input) {
   checks::require(loaded || target.cache.store.totals().items == 0,
                   "a rejected snapshot left items behind");
   testing::Peer(target).ask(
-      "gets a b c d e f\r\nmg d v t l\r\nmg e v\r\nincr b 1\r\nappend c 0 0 1\r\nx\r\n"
-      "lease-get f\r\nlru_crawler metadump all\r\n");
+      "gets a b c d e f g\r\nmg d v t l\r\nmg e v\r\nincr b 1\r\nappend c 0 0 1\r\nx\r\n"
+      "lease-get f g\r\nlru_crawler metadump all\r\n");
   target.audit_memory();
 
   Target next(features, target.clock.unix_now());

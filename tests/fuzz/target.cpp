@@ -38,7 +38,9 @@ unsigned take_byte(std::string_view& input) {
   return byte;
 }
 
-Target::Target(unsigned features, Duration unix_start) : Rig(options_for(features), unix_start) {}
+Target::Target(unsigned features, Duration unix_start) : Rig(options_for(features), unix_start) {
+  packs_eagerly = true;
+}
 
 void Target::populate() {
   testing::Peer(*this).ask(
@@ -48,7 +50,19 @@ void Target::populate() {
                   bystander, kBystanderValue.size(), kBystanderValue, std::string(3000, 'c')));
 }
 
+void Target::pack_some() {
+  testing::Peer peer(*this);
+  std::string row;
+  for (int i = 0; i < 20; ++i) row += fmt::format("\"field{}\": {}, ", i, i * i);
+  peer.ask(fmt::format("set g 0 0 {}\r\n{}\r\n", row.size(), row));
+  for (int i = 0; i < 100; ++i) {
+    peer.ask(fmt::format("set ~{} 0 0 {}\r\n{}{:5}\r\n", i, row.size() + 5, row, i));
+  }
+  pack();
+}
+
 void Target::audit_memory() {
+  stop_packing();
   checks::audit_released(cache);
   checks::audit_books(cache);
 }

@@ -18,6 +18,8 @@ class Target : public testing::Rig {
 
   // Stores items of each kind and size under the keys "a" to "f", and a bystander.
   void populate();
+  // Packs the long value under "c", and one under "g" that it stores.
+  void pack_some();
   // Call these with every connection closed. They throw if something leaked, or was damaged.
   void audit_memory();
   // Also checks the bystander, and that leases end.

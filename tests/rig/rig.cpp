@@ -10,6 +10,18 @@ Rig::Rig(const CacheOptions& options, Duration unix_start)
   maintenance_.emplace(background());
 }
 
+Packer& Rig::packer() {
+  if (packer_) return *packer_;
+  Packer::Options options{cache.packer_thread(), cache.options.may_evict};
+  if (packs_eagerly) options.reserve_percent = 100;
+  return packer_.emplace(cache.store, cache.packing, options);
+}
+
+void Rig::pack() {
+  while (packer().step(clock.now()) == Packer::Outcome::kBusy) {
+  }
+}
+
 Peer::Peer(Rig& rig, std::size_t thread, Protocol protocol)
     : rig_(rig), session_(rig.context(thread), *this, protocol, 0) {}
 

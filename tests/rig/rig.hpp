@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "engine/maintenance.hpp"
+#include "packing/packer.hpp"
 #include "session/session.hpp"
 
 namespace memlease {
@@ -30,16 +31,23 @@ class Rig {
   Executor& background() { return executors_.back(); }
   // Does all the background work that is due.
   void maintain() { maintenance_->catch_up(); }
+  // It is made on first use, and then takes the steps that the test gives it.
+  Packer& packer();
+  // Packs all that it would.
+  void pack();
+  void stop_packing() { packer_.reset(); }
   std::uint64_t stat(Stat stat) { return cache.stats()[stat]; }
 
   ManualClock clock;
   Cache cache;
   Host host;
+  bool packs_eagerly = false;  // Even while everything fits.
 
  private:
   std::deque<Executor> executors_;
   std::deque<SessionContext> contexts_;
   std::optional<Maintenance> maintenance_;
+  std::optional<Packer> packer_;
 };
 
 // A connection to a Rig. Destroying it disconnects.

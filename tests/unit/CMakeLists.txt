@@ -1,5 +1,5 @@
 memlease_test(unit_test
-  SOURCES base_test.cpp cache_rules_test.cpp connection_test.cpp lease_test.cpp options_test.cpp
+  SOURCES base_test.cpp cache_rules_test.cpp connection_test.cpp lease_test.cpp options_test.cpp packing_test.cpp
           protocol_test.cpp
           snapshot_test.cpp stats_page_test.cpp store_test.cpp
   LINK memlease_audit memlease_daemon memlease_test_support)

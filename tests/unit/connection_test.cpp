@@ -45,7 +45,10 @@ class ScriptedStream final : public Stream {
 class Connections : public ServerTest, public Waker {
  protected:
   Connections()
-      : context{.sessions = {rig->context().executor, rig->host}, .buffer_budget = 1 << 20} {}
+      : context{.sessions = {executor, host},
+                .idle_timeout = Duration::zero(),
+                .times_service = false,
+                .buffer_budget = 1 << 20} {}
 
   void open(Script& script) {
     connection.emplace(context, *this, std::make_unique<ScriptedStream>(script), Protocol::kAuto,
@@ -65,6 +68,8 @@ class Connections : public ServerTest, public Waker {
   void wake() override {}
 
   const std::string large = std::string(300'000, 'L');
+  Executor executor{rig->cache, 0};
+  Host host;
   ConnectionContext context;
   std::optional<Connection> connection;
 };

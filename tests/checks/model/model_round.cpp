@@ -45,7 +45,8 @@ class ModelRound {
                [this](const Model::Key& key) { return has_item(key); }),
         workload_(random_, model_, options_.max_item_size, roomy_ ? kMemory * 7 / 10 : SIZE_MAX),
         pace_(random_.pick({1, 5, 30, 300})),
-        has_tier_(random_.one_in(3)) {
+        has_tier_(random_.one_in(3)),
+        packs_(!random_.one_in(3)) {
     for (Model::Key& key : model_.keys()) by_name_[key.name] = &key;
     start_server();
   }
@@ -55,6 +56,7 @@ class ModelRound {
     workload_.change_phase();
     while (operations_ < length) {
       if (random_.one_in(40)) disturb();
+      if (packs_ && random_.one_in(2)) let_packer_step();
       step();
     }
     stop_server();
@@ -71,6 +73,7 @@ class ModelRound {
   void start_server() {
     options_.seed = random_.next();
     rig_.emplace(options_, model_.now());
+    rig_->packs_eagerly = !roomy_ && !random_.one_in(4);
     tier_.emplace();
     if (has_tier_) rig_->cache.tiers.add(*tier_);
     rig_->cache.store.set_eviction_listener([this](const Item& item, Time) {
@@ -86,6 +89,7 @@ class ModelRound {
   void stop_server() {
     for (std::size_t number = 0; number < clients_.size(); ++number) disconnect(number);
     inspector_.reset();
+    rig_->stop_packing();
     audit_released(rig_->cache);
     audit_books(rig_->cache);
     const Stats stats = rig_->cache.stats();
@@ -95,11 +99,16 @@ class ModelRound {
     tally_["fills stored"] += stats["lease_fills"];
     tally_["fills refused"] += stats["lease_fills_refused"];
     tally_["leases timed out"] += stats["lease_timeouts"];
+    tally_["packed values read"] += stats["packed_hits"];
+    tally_["packed items promoted"] += stats["packed_promotions"];
+    tally_["dictionaries replaced"] += stats["dictionary_changes"] / 2;
+    require(stats["packed_damaged"] == 0, "a packed value is damaged");
     tally_["waits"] += stats["lease_waits"];
   }
 
   void restart() {
     stop_server();
+    const std::uint64_t packed = rig_->stat("packed_items");
     const std::string image = save_image(rig_->background());
     model_.restart(Duration(random_.below(1'500'000)));
     options_.memory_limit = random_.pick({kMemory, kMemory, kMemory, 2 * kMemory, 16 * kMemory});
@@ -108,6 +117,7 @@ class ModelRound {
     note_evictions();
     for (Model::Key& key : model_.keys()) model_.sync(key);
     ++tally_["restarts"];
+    if (packed != 0 && rig_->stat("packed_items") != 0) ++tally_["restarts with packed items"];
   }
 
   void connect(std::size_t number) { clients_[number].peer.emplace(*rig_, number % kThreads); }
@@ -153,7 +163,8 @@ class ModelRound {
     // A connection with several misses of one key has a check of its own.
     if (key.automatic && key.misses[number] && request.verb == Verb::kGet) return;
     const bool plain_read = request.verb == Verb::kGet || request.verb == Verb::kLeaseGet;
-    if (plain_read && !key.automatic && !request.meta() && random_.one_in(8)) {
+    // A read of a packed value may evict another of the same multiget, before or after it is read.
+    if (plain_read && !packs_ && !key.automatic && !request.meta() && random_.one_in(8)) {
       return run_multiget(number);
     }
     // Silence would hide a lack of memory, and what became of a fill under --auto-lease.
@@ -164,7 +175,8 @@ class ModelRound {
     const bool must_fetch = model_.must_fetch(key, request) && !is_being_fetched(key);
     const std::uint64_t fetches = fetches_;
     const std::optional<Reply> reply = send(client);
-    require(fetches_ != fetches || !must_fetch, "{} is not fetched", describe(request));
+    const bool refused = reply && reply->outcome == Outcome::kNoMemory;
+    require(fetches_ != fetches || !must_fetch || refused, "{} is not fetched", describe(request));
     judge(&Model::run, number, key, reply);
     if (reply) return;
     client.waits_for = &key;
@@ -195,6 +207,12 @@ class ModelRound {
 
   bool is_being_fetched(const Model::Key& key) const {
     return std::ranges::count(tier_->fetches, key.name, &testing::FakeTier::Fetch::key) != 0;
+  }
+
+  // Any request may come between two of its steps.
+  void let_packer_step() {
+    rig_->packer().step(rig_->clock.now());
+    note_evictions();
   }
 
   void put_copy_below() {
@@ -295,7 +313,7 @@ class ModelRound {
   // Tells the model of them, but for `spared`. Returns whether that one may be among them.
   bool note_evictions(const Model::Key* spared = nullptr) {
     std::uint64_t counted = 0;
-    for (std::size_t thread = 0; thread <= kThreads; ++thread) {
+    for (std::size_t thread = 0; thread <= rig_->cache.packer_thread(); ++thread) {
       counted += rig_->cache.store.writer(thread).evictions.get();
     }
     if (evicted_.empty() && counted == evictions_heard_) return false;
@@ -365,6 +383,7 @@ class ModelRound {
   Workload workload_;
   const std::uint64_t pace_;  // The most milliseconds that usually pass at once.
   const bool has_tier_;
+  const bool packs_;
   std::unordered_map<std::string_view, Model::Key*> by_name_;
 
   std::optional<testing::FakeTier> tier_;

@@ -6,15 +6,26 @@ namespace memlease::checks {
 namespace {
 
 constexpr std::size_t kPoolSize = 256 * 1024;
+constexpr std::size_t kPools = 24;
 constexpr auto kPrefixes =
     std::to_array<std::string_view>({"k", "user:", Workload::kAutoLeasePrefix});
 
-// Values are slices of this. No slice could be taken for a number, even after some digits.
-std::string make_pool() {
+// Values are slices of these. No slice could be taken for a number, even after some digits. The
+// first is random, and each other is made of words of its own, so that it wants its own dictionary.
+std::vector<std::string> make_pools() {
   Random random(0);
-  std::string pool(kPoolSize, '\0');
-  for (char& byte : pool) byte = static_cast<char>(random.between('9' + 1, 256 + 8));
-  return pool;
+  const auto bytes = [&](std::size_t count, std::uint32_t highest) {
+    std::string text(count, '\0');
+    for (char& byte : text) byte = static_cast<char>(random.between('9' + 1, highest));
+    return text;
+  };
+  std::vector<std::string> pools{bytes(kPoolSize, 256 + 8)};
+  while (pools.size() < kPools) {
+    const std::string words = bytes(1200, 'z');
+    std::string& pool = pools.emplace_back();
+    while (pool.size() < kPoolSize) pool += words.substr(random.below(60) * 20, 20);
+  }
+  return pools;
 }
 
 }  // namespace
@@ -134,7 +145,9 @@ std::uint64_t Workload::pick_token(const Model::Key& key) {
 }
 
 std::string_view Workload::pick_value() {
-  static const std::string pool = make_pool();
+  static const std::vector<std::string> pools = make_pools();
+  if (random_.one_in(3000)) usual_pool_ = random_.below(kPools);
+  const std::string& pool = pools[random_.one_in(8) ? 0 : usual_pool_];
   if (random_.one_in(5)) {
     digits_ = std::to_string(random_.one_in(8) ? random_.next() : random_.below(1000));
     return digits_;

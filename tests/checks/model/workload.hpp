@@ -43,6 +43,7 @@ class Workload {
   const std::size_t budget_;
   std::size_t active_keys_ = 1;
   std::size_t usual_size_ = 1;
+  std::size_t usual_pool_ = 1;
   std::size_t large_one_in_ = 1;
   std::string digits_;
 };

@@ -45,17 +45,21 @@ class Simulation {
         rig_(pick_options(random_)),
         keys_(random_.pick<std::size_t>({kHotKeys, 40, 3000})),
         clients_(random_.pick({3, 8, 24})),
-        large_one_in_(random_.pick({3, 20, 200})) {
+        large_one_in_(random_.pick({3, 20, 200})),
+        packs_(random_.one_in(2)) {
     for (std::size_t i = 0; i < keys_.size(); ++i) keys_[i].name = "key:" + std::to_string(i);
     for (Client& client : clients_) connect(client);
     if (random_.one_in(2)) fill_memory();
     if (random_.one_in(3)) add_tier();
+    rig_.packs_eagerly = !random_.one_in(4);
   }
 
   std::uint64_t play() {
     for (std::uint32_t steps = random_.between(100, 6000); steps != 0; --steps) step();
     if (random_.one_in(2)) answer_all();
     clients_.clear();
+    rig_.stop_packing();
+    tally_["packed values read"] += rig_.stat("packed_hits");
     while (let_tier_work()) {
     }
     tier_.delays_confirmations = false;
@@ -145,6 +149,7 @@ class Simulation {
       rig_.maintain();
     } else if (chance < 30) {
       let_tier_work();
+      for (int steps = 0; packs_ && steps < 12; ++steps) rig_.packer().step(rig_.clock.now());
     } else if (chance < 85 && !link.half_closed() && client.pending.size() < 8) {
       for (std::uint32_t count = random_.between(1, 3); count != 0; --count) ask(client);
     } else {
@@ -288,6 +293,7 @@ class Simulation {
   std::vector<Key> keys_;
   std::deque<Client> clients_;
   const std::size_t large_one_in_;
+  const bool packs_;
 
   Moment moment_ = 0;
   std::vector<Moment> settled_;  // By piece.

@@ -26,6 +26,14 @@ void work_in_background(const std::stop_token& stop, testing::Rig& rig, std::uin
   }
 }
 
+void pack_in_background(const std::stop_token& stop, testing::Rig& rig) {
+  while (!stop.stop_requested()) {
+    if (rig.packer().step(rig.clock.now()) != Packer::Outcome::kBusy)
+      std::this_thread::sleep_for(kNap);
+  }
+  rig.stop_packing();
+}
+
 }  // namespace
 
 Caller::Caller(testing::Rig& rig, std::size_t number, std::uint64_t seed)
@@ -72,6 +80,9 @@ void run_crew(testing::Rig& rig, Random& random, Tally& tally,
               const std::function<void(Caller&)>& work) {
   {
     const std::jthread background(work_in_background, std::ref(rig), random.next());
+    rig.packs_eagerly = random.one_in(2);
+    std::jthread packer;
+    if (!random.one_in(3)) packer = std::jthread(pack_in_background, std::ref(rig));
     std::vector<std::future<void>> workers(rig.cache.options.threads);
     for (std::size_t thread = 0; thread < workers.size(); ++thread) {
       workers[thread] = std::async(std::launch::async, [&, thread, seed = random.next()] {
@@ -83,6 +94,8 @@ void run_crew(testing::Rig& rig, Random& random, Tally& tally,
   }
   audit_released(rig.cache);
   audit_books(rig.cache);
+  require(rig.stat("packed_damaged") == 0, "a packed value is damaged");
+  tally["packed values read"] += rig.stat("packed_hits");
   tally["evictions"] += rig.stat("evictions");
   tally["bytes compacted"] += rig.stat("compacted_bytes");
 }
