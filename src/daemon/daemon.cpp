@@ -100,6 +100,7 @@ void write_port_file(const std::vector<Server::Address>& addresses) {
 void run_daemon(const Options& options) {
   std::signal(SIGPIPE, SIG_IGN);
   process::occupy_standard_streams();
+  memory_fit::keep_heap_small();
   memory_fit::spare_address_space();
   std::optional<process::Detachment> detachment;
   if (options.daemonize) detachment.emplace();

@@ -32,6 +32,11 @@ bool address_space_is_limited() {
 
 }  // namespace
 
+void keep_heap_small() {
+  mallopt(M_MMAP_THRESHOLD, 1536 * kKiB);  // Above the usual limit on an item.
+  mallopt(M_TRIM_THRESHOLD, 512 * kKiB);
+}
+
 void spare_address_space() {
   if (!address_space_is_limited()) return;
   mallopt(M_ARENA_MAX, 1);  // Each further arena reserves 64 MB.

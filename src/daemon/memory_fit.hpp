@@ -6,6 +6,9 @@
 // Fits the daemon to the limits that its surroundings put on memory.
 namespace memlease::memory_fit {
 
+// Has malloc give large freed blocks back, where it would learn to keep megabytes for each thread.
+void keep_heap_small();
+
 // Under `ulimit -v` or `-d`, keeps thread stacks and malloc's arenas from using up the limit.
 // Call it before any thread is made.
 void spare_address_space();

@@ -61,6 +61,7 @@ const ZSTD_CDict_s* Dictionary::for_packing() {
   ZSTD_compressionParameters parameters = ZSTD_getCParams(kLevel, 1024, bytes_.size());
   parameters.hashLog = std::min(parameters.hashLog, 16U);
   parameters.chainLog = std::min(parameters.chainLog, 16U);
+  parameters.minMatch = 5;  // Shorter matches save nothing, and each costs time to unpack.
   for_packing_ = ZSTD_createCDict_advanced(bytes_.data(), bytes_.size(), ZSTD_dlm_byRef,
                                            ZSTD_dct_auto, parameters, ZSTD_defaultCMem);
   report_heap();

@@ -15,7 +15,9 @@ namespace memlease {
 // A zstd dictionary. Any thread may unpack with it, and one thread may pack.
 class Dictionary {
  public:
-  static constexpr std::size_t kMaxSize = 256 * 1024;
+  // Twice this saves 2% more, and is slower to read with, since it falls out of the processor's
+  // cache.
+  static constexpr std::size_t kMaxSize = 128 * 1024;
 
   // Both give null if zstd refuses. What it holds is charged to `heap`.
   static std::unique_ptr<Dictionary> load(std::string bytes, Budget& heap);

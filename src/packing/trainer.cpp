@@ -3,7 +3,7 @@
 namespace memlease {
 namespace {
 
-constexpr std::size_t kSampleBytesPerByte = 12;  // Of the dictionary.
+constexpr std::size_t kSampleBytesPerByte = 16;  // Of the dictionary.
 constexpr std::size_t kLongestSample = 16 * 1024;
 constexpr std::size_t kFewestSamples = 16;
 constexpr std::size_t kHeldOutOneIn = 16;
