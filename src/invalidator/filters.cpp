@@ -7,9 +7,9 @@
 #include <array>
 #include <stdexcept>
 
-#include "base/encoding.hpp"
 #include "invalidator/errors.hpp"
 #include "invalidator/text.hpp"
+#include "memlease/encoding.hpp"
 
 namespace memlease::invalidator {
 namespace {

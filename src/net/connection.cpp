@@ -40,13 +40,13 @@ void ConnectionContext::begin_group() {
   outbox.clear();
   prefetcher.clear();
   // Each connection's input points into the inbox, so that must not grow in mid-group.
-  inbox.prepare(kGroupInput + kMaxCopiedBacklog + kReadSize);
+  inbox.prepare(kGroupInput + kMaxCopiedBacklog + (always_tight ? kSmallSize : kReadSize));
 }
 
 void ConnectionContext::account(std::size_t held_before, std::size_t held) {
   assert(buffered >= held_before);
   buffered += held - held_before;
-  sessions.frugal = buffered > buffer_budget / 2;
+  sessions.frugal = always_tight || buffered > buffer_budget / 2;
   // Other requests move little at a time past the budget, so only long reports can take it this
   // far.
   constexpr std::size_t kPerConnection = 16 * 1024;

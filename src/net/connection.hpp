@@ -20,6 +20,7 @@ struct ConnectionContext {
   bool times_service;     // Whether to keep the histogram.
   std::size_t
       buffer_budget;  // Past this much in their own buffers, connections move less at a time.
+  bool always_tight = false;  // There are too many threads for each to have full-sized buffers.
   std::size_t buffered = 0;
   std::size_t holders = 0;  // The connections that have some.
   SendQueues send_queues{};
@@ -82,7 +83,7 @@ class Connection {
   bool check_stall(Next& next, Time now);
   void settle_buffers();
   Next close(std::string_view reason);
-  bool tight() const { return context_.buffered > context_.buffer_budget; }
+  bool tight() const { return context_.always_tight || context_.buffered > context_.buffer_budget; }
 
   ConnectionContext& context_;
   Executor& executor_;

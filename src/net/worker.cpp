@@ -16,6 +16,12 @@ constexpr std::size_t kBufferBudget = 2 * 1024 * 1024;  // For all threads toget
 constexpr int kMaxExtraTurns = 5;
 constexpr std::size_t kRoundsPerCharge = 64;
 
+// Each thread's shared buffers can grow faster than items give way to them.
+bool has_too_many_threads(const CacheOptions& options) {
+  constexpr std::size_t kBytesPerThread = 384 * 1024;
+  return options.threads * kBytesPerThread > 6 * 1024 * 1024 + options.memory_limit / 32;
+}
+
 }  // namespace
 
 Worker::Worker(Cache& cache, std::size_t thread, const Host& host, const Options& options,
@@ -25,11 +31,13 @@ Worker::Worker(Cache& cache, std::size_t thread, const Host& host, const Options
                .idle_timeout = options.idle_timeout,
                .times_service = options.times_service,
                .buffer_budget =
-                   (kBufferBudget + cache.options.memory_limit / 128) / cache.options.threads},
+                   (kBufferBudget + cache.options.memory_limit / 128) / cache.options.threads,
+               .always_tight = has_too_many_threads(cache.options)},
       open_connections_(open_connections),
       epoll_(check_call(epoll_create1(EPOLL_CLOEXEC), "cannot make an epoll set")),
       doorbell_(check_call(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an eventfd")),
       give_way_at_(options.shares_core ? Time() : kNever) {
+  context_.account(0, 0);
   // Each write is an edge, so the count never needs reading.
   epoll_event event{.events = EPOLLIN | EPOLLET, .data = {.ptr = nullptr}};
   check_call(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, doorbell_.get(), &event),

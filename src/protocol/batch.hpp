@@ -55,6 +55,7 @@ struct ParseLimits {
   std::size_t max_buffered_value;
   bool trusted = true;  // If not, nothing long is awaited.
   std::size_t max_wait_bytes = Batch::kMaxWaitBytes;
+  std::size_t max_wait_keys = Batch::kMaxWaitKeys;
 };
 
 }  // namespace memlease

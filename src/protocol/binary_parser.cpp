@@ -115,7 +115,7 @@ bool recognizes(char first_byte) { return static_cast<std::uint8_t>(first_byte) 
       batch.commands()[batch.size() - 2].options |= Command::kEndsList;
     }
     if (command.has_more_keys()) {
-      const bool fits = limits.trusted && batch.size() - group < Batch::kMaxWaitKeys &&
+      const bool fits = limits.trusted && batch.size() - group < limits.max_wait_keys &&
                         used - group_start < limits.max_wait_bytes;
       if (fits) continue;
       command.options |= Command::kEndsList;

@@ -252,7 +252,7 @@ std::string_view lone_key(std::string_view line, const char* readable) {
       next = parse_request(line, limits, batch);
     } else if (state_ == State::kInList) {
       Words words(line.text, limit);
-      next = parse_keys(line, words, batch);
+      next = parse_keys(line, words, limits, batch);
     } else {
       next = ended ? line.next : newline;
       if (ended) state_ = State::kBetweenRequests;
@@ -327,7 +327,8 @@ inline const char* Parser::begin_list(const Line& line, Words& words, const Pars
     if (!fits) list_op_ = Op::kLeaseGet;
   }
   if (words.done()) fault = Status::kBadFormat;
-  return fault == Status::kOk ? parse_keys(line, words, batch) : fail_line(line, fault, batch);
+  return fault == Status::kOk ? parse_keys(line, words, limits, batch)
+                              : fail_line(line, fault, batch);
 }
 
 [[gnu::noinline]] const char* Parser::fail_line(const Line& line, Status fault, Batch& batch) {
@@ -340,10 +341,11 @@ inline const char* Parser::begin_list(const Line& line, Words& words, const Pars
   return next;
 }
 
-const char* Parser::parse_keys(const Line& line, Words& words, Batch& batch) {
+const char* Parser::parse_keys(const Line& line, Words& words, const ParseLimits& limits,
+                               Batch& batch) {
   const std::size_t first = batch.size();
   const std::size_t most =
-      list_op_ == Op::kLeaseWait ? first + Batch::kMaxWaitKeys : 2 * Batch::kSize;
+      list_op_ == Op::kLeaseWait ? first + limits.max_wait_keys : 2 * Batch::kSize;
   const char* const text_end = line.text.data() + line.text.size();
   state_ = State::kInList;
 

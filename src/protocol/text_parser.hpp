@@ -38,7 +38,7 @@ class Parser {
   // These return where parsing goes on, or null if more input is needed first.
   const char* parse_request(const Line& line, const ParseLimits& limits, Batch& batch);
   const char* begin_list(const Line& line, Words& words, const ParseLimits& limits, Batch& batch);
-  const char* parse_keys(const Line& line, Words& words, Batch& batch);
+  const char* parse_keys(const Line& line, Words& words, const ParseLimits& limits, Batch& batch);
   const char* fail_line(const Line& line, Status fault, Batch& batch);
   Command& add_list_command(Batch& batch) const;
 

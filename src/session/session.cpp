@@ -77,6 +77,7 @@ Session::Parsed Session::parse(std::string_view input, Batch& batch, Prefetcher&
     constexpr std::size_t kLongestWhenFrugal = 8 * 1024;
     limits.max_buffered_value = std::min(limits.max_buffered_value, kLongestWhenFrugal);
     limits.max_wait_bytes = kLongestWhenFrugal;
+    limits.max_wait_keys = 2 * Batch::kSize;
   }
   Parsed parsed{.text_parser = text_parser_, .prefetcher = &prefetcher};
   batch.clear();

@@ -271,8 +271,10 @@ def test_long_waits_that_are_parked(daemon, bystander):
 
 
 def test_long_reports_that_nobody_reads(daemon, bystander):
-    for client in crowd_of(daemon, 1000):
-        offer(client, "stats conns\r\n" * 3)
+    bystander.client.ask("stats detail on")
+    bystander.client.read("get " + " ".join(f"{n:0240}:" for n in range(4000)))
+    for client in crowd_of(daemon):
+        offer(client, "stats detail dump\r\n")
     bystander.is_unharmed(per_connection=16384)
 
 
