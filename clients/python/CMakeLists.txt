@@ -46,7 +46,7 @@ elseif(MEMLEASE_TESTS)
   file(GLOB files CONFIGURE_DEPENDS tests/test_*.py)
   foreach(file IN LISTS files)
     string(REGEX REPLACE ".*/test_(.*)\\.py" "python.\\1" name ${file})
-    add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -B -m pytest -q -p no:cacheprovider ${file})
+    add_test(NAME ${name} COMMAND ${Python_EXECUTABLE} -B -m pytest -qs -p no:cacheprovider ${file})
     set_tests_properties(${name} PROPERTIES LABELS python TIMEOUT 900
       ENVIRONMENT "MEMLEASE_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY};PYTHONPATH=${search_path}")
   endforeach()

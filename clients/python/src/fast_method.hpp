@@ -18,7 +18,7 @@ class FastMethod {
  public:
   static void install(const py::object& type, const char* name) {
     general = py::object(type.attr(name)).release().ptr();
-    definition = {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void*>(&call)),
+    definition = {name, reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(&call)),
                   METH_FASTCALL | METH_KEYWORDS, nullptr};
     PyObject* method = PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(type.ptr()), &definition);
     if (method == nullptr) throw py::error_already_set();

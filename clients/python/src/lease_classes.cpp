@@ -63,7 +63,8 @@ py::object resume(const py::object& self, Wait wait) {
   miss.call([wait](Lease& lease) { lease.resume(wait); });
   const auto reject = [&] { miss.call([](Lease& lease) { lease.reject(Wait::kNo); }); };
   py::object value = usable_hit(*miss, reject);
-  return value ? std::move(value) : self;
+  if (!value) value = self;
+  return value;
 }
 
 bool fill(Miss& miss, py::handle value, py::handle ttl) {

@@ -1,4 +1,7 @@
-"""A real site under gunicorn --preload, on three servers and a gutter. `-s` shows the figures."""
+"""A real site under gunicorn --preload, on three servers and a gutter.
+
+MEMLEASE_COMPARE=1 also prints the stock back end's figures for the hot key.
+"""
 
 import contextlib
 import http.client
@@ -18,7 +21,8 @@ import pytest
 from helpers import PATIENCE
 from tool_support import wait_for
 
-READERS = 16
+WORKERS = 8
+READERS = WORKERS - 1  # So that a write never has to wait for a read to end.
 OURS = "memlease.django.MemleaseCache"
 STOCK = "django.core.cache.backends.memcached.PyMemcacheCache"
 
@@ -40,7 +44,7 @@ class Site:
         with socket.create_server(("127.0.0.1", 0)) as listener:
             self.port = listener.getsockname()[1]
             self.gunicorn = subprocess.Popen(
-                [sys.executable, "-m", "gunicorn", "--preload", "--workers=8",
+                [sys.executable, "-m", "gunicorn", "--preload", f"--workers={WORKERS}",
                  f"--bind=fd://{listener.fileno()}", "--log-level=warning", "busy_site"],
                 cwd=pathlib.Path(__file__).parent, env={**os.environ, "SITE": str(folder)},
                 pass_fds=[listener.fileno()])
