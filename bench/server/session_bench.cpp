@@ -13,7 +13,7 @@ void session(benchmark::State& state, Spelling spelling) {
   while (state.KeepRunningBatch(kDepth)) {
     // Input from a socket has just been written, so it is in the cache.
     const std::string& coming = inputs[(next + 1) % inputs.size()];
-    for (std::size_t at = 0; at < coming.size(); at += kCacheLine) prefetch(&coming[at]);
+    for (std::size_t at = 0; at < coming.size(); at += kCacheLine) prefetch_for_read(&coming[at]);
     peer.session().run(inputs[next++ % inputs.size()], output, {});
     output.consume(output.size());
   }

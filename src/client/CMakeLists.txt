@@ -43,6 +43,9 @@ add_library(memlease_client STATIC
 add_library(memlease::client ALIAS memlease_client)
 set_target_properties(memlease_client PROPERTIES EXPORT_NAME client POSITION_INDEPENDENT_CODE ON)
 target_compile_features(memlease_client PUBLIC cxx_std_20)
+# MD5 only spreads keys here. Unlike the EVP calls, the direct ones do not allocate, and they still
+# work in FIPS mode.
+target_compile_definitions(memlease_client PRIVATE OPENSSL_SUPPRESS_DEPRECATED)
 target_compile_options(memlease_client PRIVATE -fno-semantic-interposition)
 target_include_directories(memlease_client PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)

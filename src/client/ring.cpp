@@ -1,8 +1,5 @@
 #include "ring.hpp"
 
-// MD5 only spreads keys here. Unlike the EVP calls, the direct ones do not allocate, and they
-// still work in FIPS mode.
-#define OPENSSL_SUPPRESS_DEPRECATED
 #include <endian.h>
 #include <openssl/md5.h>
 

@@ -12,7 +12,7 @@ namespace memlease::invalidator {
 namespace {
 
 using Part = KeyTemplate::Part;
-using State = Text::State;
+using TextState = Text::State;
 
 // Each filter may triple a value, so these also bound the size of a key.
 constexpr int kMaxDepth = 3;
@@ -88,13 +88,13 @@ Text render_parts(const std::vector<Part>& parts, const RowReader& row) {
   Text text = Text::whole("");
   for (const Part& part : parts) {
     if (!part.literal.empty()) {
-      if (text.state == State::kWhole) text.bytes += part.literal;
+      if (text.state == TextState::kWhole) text.bytes += part.literal;
       continue;
     }
     Text value = part.column.empty() ? render_parts(part.inner, row) : row(part.column);
-    if (value.state == State::kNull) return value;
-    if (value.state == State::kCutShort) text.state = State::kCutShort;
-    if (text.state == State::kCutShort) continue;  // A later column may still be NULL.
+    if (value.state == TextState::kNull) return value;
+    if (value.state == TextState::kCutShort) text.state = TextState::kCutShort;
+    if (text.state == TextState::kCutShort) continue;  // A later column may still be NULL.
     for (const KeyTemplate::Filter& filter : part.filters) value.bytes = filter.apply(value.bytes);
     text.bytes += value.bytes;
   }

@@ -9,8 +9,6 @@
 
 namespace memlease::invalidator {
 
-using Weight = Fault::Weight;
-
 Service::Service(const Config& config, Source& source, const Translator& translator,
                  StateFile& state_file, Status& status)
     : source_(source),
@@ -50,13 +48,13 @@ bool Service::tend() {
   }
   source_.release(state_.position);
   return !following_->has_ended() && !checking_->has_ended() &&
-         std::ranges::count(faults, Weight::kFatal, &Fault::weight) == 0;
+         std::ranges::count(faults, Fault::Weight::kFatal, &Fault::weight) == 0;
 }
 
 std::vector<std::string> Service::refusals() const {
   std::vector<std::string> refusals;
   for (const Fault& fault : faults_.get()) {
-    if (fault.weight == Weight::kBlind || fault.weight == Weight::kFatal) {
+    if (fault.weight == Fault::Weight::kBlind || fault.weight == Fault::Weight::kFatal) {
       refusals.push_back(fault.text);
     }
   }

@@ -95,7 +95,8 @@ void Worker::run() {
     List<Ready> round = std::move(ready_);
     while (!round.empty()) serve_group(round);
     if (executor_.now() >= give_way_at_) give_way();
-    if (++rounds_ < kRoundsPerCharge || rounds_ % kRoundsPerCharge == 0) charge_shared_buffers();
+    ++rounds_;
+    if (rounds_ < kRoundsPerCharge || rounds_ % kRoundsPerCharge == 0) charge_shared_buffers();
   }
 }
 

@@ -89,7 +89,7 @@ bool Packer::is_short_of_memory(Time now) {
   // Dead bytes that are thinly spread can fill the memory too.
   const bool gave_way =
       std::exchange(evictions_seen_, evictions) != evictions || store_.under_pressure(now);
-  if (live + 2 * reserve < capacity && !(gave_way && live > capacity / 4 * 3)) return false;
+  if (live + 2 * reserve < capacity && (!gave_way || live <= capacity / 4 * 3)) return false;
   bytes_to_save_ =
       static_cast<std::int64_t>(reserve - std::min(reserve, store_.reusable_bytes(reserve)));
   return bytes_to_save_ > 0;

@@ -42,7 +42,8 @@ Packer::Outcome PackerThread::work_briefly() {
   Time now = clock_.now();
   for (const Time end = now + kSlice;;) {
     const Packer::Outcome outcome = packer_.step(now);
-    if (outcome != Packer::Outcome::kBusy || (now = clock_.now()) >= end) return outcome;
+    now = clock_.now();
+    if (outcome != Packer::Outcome::kBusy || now >= end) return outcome;
   }
 }
 

@@ -9,7 +9,7 @@ namespace memlease::text {
 namespace {
 
 // Holds a key in base64, an opaque token and every other flag.
-constexpr std::size_t kLineRoom = 640;
+constexpr std::size_t kMetaLineRoom = 640;
 
 [[gnu::noinline]] char* put_key(char* at, const Command& command) {
   if (!command.has(Command::kBase64Key)) return put_bytes(at, command.key);
@@ -86,7 +86,7 @@ char* put_code(char* at, const Command& command, const Result& result) {
 
 [[gnu::noinline]] void encode_debug(const Command& command, const Result& result, Output& output) {
   if (result.status != Status::kOk) return output.append("EN\r\n");
-  output.commit(put_key(put_literal(output.prepare(kLineRoom), "ME "), command));
+  output.commit(put_key(put_literal(output.prepare(kMetaLineRoom), "ME "), command));
   output.append(fmt::format(" exp={} la={} cas={} fetch={} cls=1 size={}\r\n", result.seconds_left,
                             result.seconds_idle, result.cas, result.was_fetched ? "yes" : "no",
                             result.footprint));
@@ -100,7 +100,7 @@ void encode_meta(const Command& command, const Result& result, Output& output) {
   const Status usual = command.verb == kMetaGet ? Status::kNotFound : Status::kOk;
   if (command.has(Command::kQuiet) && result.status == usual) return;
 
-  char* at = output.prepare(kLineRoom + result.value.bytes.size());
+  char* at = output.prepare(kMetaLineRoom + result.value.bytes.size());
   at = put_literal(put_flags(put_code(at, command, result), command, result), "\r\n");
   if (result.has_value) at = put_literal(output.put_value(at, result.value), "\r\n");
   output.commit(at);

@@ -14,7 +14,9 @@ class StallWatch {
   void reset() { since_ = kNever; }
 
   void note_progress(std::size_t bytes) {
-    if (since_ == kNever || (moved_ += bytes) < kProgressBytes) return;
+    if (since_ == kNever) return;
+    moved_ += bytes;
+    if (moved_ < kProgressBytes) return;
     moved_ = 0;
     reset();
   }

@@ -10,7 +10,7 @@
 namespace memlease::testing {
 namespace {
 
-constexpr std::size_t kMemory = 4 << 20;
+constexpr std::size_t kSmallCache = 4 << 20;
 
 // A row whose field names and usual values follow from `kind`.
 std::string row(unsigned number, unsigned kind = 0, std::size_t size = 600) {
@@ -33,7 +33,7 @@ std::string noise(std::size_t size, unsigned seed) {
 
 class Packed : public ServerTest {
  protected:
-  Packed() { start({.memory_limit = kMemory}); }
+  Packed() { start({.memory_limit = kSmallCache}); }
   ~Packed() override {
     peer.reset();
     rig->stop_packing();
@@ -43,7 +43,8 @@ class Packed : public ServerTest {
 
   // Writes so many times the memory, letting the packer keep up. Returns the number of rows.
   unsigned fill(double memories, unsigned kind = 0, std::size_t size = 600) {
-    const auto count = static_cast<unsigned>(memories * kMemory / static_cast<double>(size + 40));
+    const auto count =
+        static_cast<unsigned>(memories * kSmallCache / static_cast<double>(size + 40));
     for (unsigned i = 0; i < count; ++i) {
       set(fmt::format("{}:{}", kind, i), row(i, kind, size));
       rig->pack();
@@ -64,7 +65,7 @@ TEST_F(Packed, NothingIsWhileEverythingFits) {
 
 TEST_F(Packed, SeveralTimesTheMemoryIsKeptAndAScanLeavesItSo) {
   for (const std::size_t size : {100, 600, 5000, 150'000}) {
-    start({.memory_limit = kMemory});
+    start({.memory_limit = kSmallCache});
     const unsigned count = fill(size == 100 ? 1.5 : 2.5, 0, size);
     const std::uint64_t packed = rig->stat("packed_items");
     for (unsigned i = 0; i < count; ++i) {
@@ -97,7 +98,7 @@ TEST_F(Packed, NoCommandCanTell) {
                                           "mg {0} v R500 u"};
   std::array<std::string, 2> replies;
   for (const bool packs : {false, true}) {
-    start({.memory_limit = kMemory, .stale_for = 10s});
+    start({.memory_limit = kSmallCache, .stale_for = 10s});
     for (std::size_t i = 0; i < requests.size(); ++i) {
       ask(fmt::format("ms k{} {} F77 T100 E{}\r\n{}\r\n", i, value.size(), 5000 + i, value));
     }
@@ -175,8 +176,8 @@ TEST_F(Packed, AFullCacheRestartsWholeInTheSameMemory) {
   peer.reset();
   rig->stop_packing();
   const std::string image = checks::save_image(rig->background());
-  EXPECT_LT(image.size(), kMemory * 11 / 10);
-  start({.memory_limit = kMemory, .compress = false});
+  EXPECT_LT(image.size(), kSmallCache * 11 / 10);
+  start({.memory_limit = kSmallCache, .compress = false});
   ASSERT_TRUE(checks::load_image(rig->background(), image));
   for (unsigned i = 0; i < count; ++i) {
     const std::string key = fmt::format("0:{}", i);

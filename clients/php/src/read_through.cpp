@@ -67,7 +67,7 @@ class Batch {
   void fill(std::span<const std::size_t> step) {
     std::vector<std::string_view> keys;
     for (const std::size_t i : step) keys.push_back(keys_.views()[i]);
-    const HeldKeys held(keys);
+    const HeldKeys holding(keys);
     load(step, fetch_.source());
     std::vector<Stored> stored;
     std::vector<Loaded> loaded;

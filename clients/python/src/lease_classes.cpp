@@ -45,7 +45,7 @@ class Held {
 using Miss = Held<Lease>;
 
 // Null if it cannot be decoded. A row that is cached as absent is None.
-py::object value_of(std::string_view key, const std::optional<ItemView>& item) {
+py::object row_of(std::string_view key, const std::optional<ItemView>& item) {
   return item ? decode(key, *item) : py::none();
 }
 
@@ -53,7 +53,7 @@ py::object value_of(std::string_view key, const std::optional<ItemView>& item) {
 template <typename Reject>
 py::object usable_hit(const Lease& lease, const Reject& reject) {
   for (; lease.is_hit(); reject()) {
-    if (py::object value = value_of(lease.key(), lease.item())) return value;
+    if (py::object value = row_of(lease.key(), lease.item())) return value;
   }
   return {};
 }
@@ -117,7 +117,7 @@ class Batch {
     bool all_usable = true;
     for (std::size_t i = 0; i < seen_.size(); ++i) {
       if (seen_[i] || !(*fetch_).is_hit(i)) continue;
-      const py::object value = value_of(keys_.views[i], (*fetch_)[i]);
+      const py::object value = row_of(keys_.views[i], (*fetch_)[i]);
       if (!value) {
         fetch_.call([i](Fetch& fetch) { fetch.reject(i); });
         all_usable = false;

@@ -9,10 +9,10 @@ namespace memlease::invalidator {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = Event::Kind;
+using EventKind = Event::Kind;
 
 // Past this, stop reading ahead in search of proof that the held keys' commits are visible.
-constexpr auto kLongestHold = 100ms;
+constexpr auto kLongestReadAhead = 100ms;
 
 // Only a prepared XA transaction gathers this many: other keys are sent on as they are read.
 constexpr std::size_t kMaxPreparedKeys = 100'000;
@@ -75,38 +75,38 @@ Event BinlogReader::next_event() {
 
 bool BinlogReader::apply(const Event& event) {
   switch (event.kind) {
-    case Kind::kOther:
+    case EventKind::kOther:
       return false;
-    case Kind::kUnknown:
+    case EventKind::kUnknown:
       if (Invalidations* out = destination()) {
         const std::string why = "the log has an event of type " + std::to_string(event.number);
         translator_.clear(translator_.rules().tables(), {Cause::kLogGap, why}, *out);
       }
-      return group_ && group_->opener == Kind::kBeginStatement;
-    case Kind::kRotate:
-    case Kind::kFormat:
+      return group_ && group_->opener == EventKind::kBeginStatement;
+    case EventKind::kRotate:
+    case EventKind::kFormat:
       group_.reset();  // A crash can cut a transaction short.
       return false;
-    case Kind::kBegin:
-    case Kind::kBeginXa:
-    case Kind::kBeginStatement:
+    case EventKind::kBegin:
+    case EventKind::kBeginXa:
+    case EventKind::kBeginStatement:
       begin_group(event.kind);
       return false;
-    case Kind::kTableMap:
+    case EventKind::kTableMap:
       rows_.map_table(event);
       return false;
-    case Kind::kRows:
+    case EventKind::kRows:
       add_rows(event);
       return false;
-    case Kind::kStatement:
+    case EventKind::kStatement:
       return apply(classify(event.data, event.database)) || !group_ ||
-             group_->opener == Kind::kBeginStatement;
-    case Kind::kXaPrepare:
+             group_->opener == EventKind::kBeginStatement;
+    case EventKind::kXaPrepare:
       if (!group_) return true;
       prepared_[group_->xid] = std::move(group_->prepared);
       cursor_->keep_prepared(group_->xid);
       return true;
-    case Kind::kCommit:
+    case EventKind::kCommit:
       if (group_) held_.absorb(std::move(group_->prepared));  // XA COMMIT ... ONE PHASE.
       return true;
   }
@@ -116,12 +116,13 @@ bool BinlogReader::apply(const Event& event) {
 bool BinlogReader::apply(const Statement& statement) {
   switch (statement.kind) {
     case Statement::Kind::kBegin:
-      if (group_ && group_->opener == Kind::kBeginStatement) group_->opener = Kind::kBegin;
+      if (group_ && group_->opener == EventKind::kBeginStatement)
+        group_->opener = EventKind::kBegin;
       return false;
     case Statement::Kind::kEnd:
       return true;
     case Statement::Kind::kXaStart:
-      if (group_) group_->opener = Kind::kBeginXa;
+      if (group_) group_->opener = EventKind::kBeginXa;
       return false;
     case Statement::Kind::kXaEnd:
       if (group_) group_->xid = statement.xid;
@@ -142,7 +143,7 @@ bool BinlogReader::apply(const Statement& statement) {
   return false;
 }
 
-void BinlogReader::begin_group(Kind opener) {
+void BinlogReader::begin_group(EventKind opener) {
   rows_.forget_tables();
   if (schema_version_ != loaded_version_) load_schema();
   group_ = {.opener = opener};
@@ -160,7 +161,7 @@ void BinlogReader::load_schema() {
 
 // Null while reading again, for its prepared XA transactions alone, what was already dealt with.
 Invalidations* BinlogReader::destination() {
-  if (group_ && group_->opener == Kind::kBeginXa) return &group_->prepared;
+  if (group_ && group_->opener == EventKind::kBeginXa) return &group_->prepared;
   return cursor_->is_repeat() ? nullptr : &held_;
 }
 
@@ -209,7 +210,7 @@ void BinlogReader::release_if_visible(bool at_commit, Delivery& delivery) {
   if (!at_commit || !cursor_->try_await_visible()) {
     const bool after_log_event = !at_commit && !group_;  // A rotation, a checkpoint or a heartbeat.
     if (!after_log_event && held_.size() < kMaxHeldKeys &&
-        Clock::now() - held_since_ < kLongestHold) {
+        Clock::now() - held_since_ < kLongestReadAhead) {
       return;
     }
     cursor_->await_visible();

@@ -10,7 +10,7 @@
 namespace memlease::invalidator {
 namespace {
 
-using Kind = Column::Kind;
+using ColumnKind = Column::Kind;
 
 // A longer value might not fit in a query.
 constexpr std::size_t kMaxConvertedBytes = 256 << 10;
@@ -102,37 +102,37 @@ ColumnText::ColumnText(Database& database) : database_(database) {
 std::string ColumnText::operator()(const Column& column, std::string_view bytes) {
   ByteReader value(bytes);
   switch (column.kind) {
-    case Kind::kInteger:
+    case ColumnKind::kInteger:
       return integer_text(column, value);
-    case Kind::kYear: {
+    case ColumnKind::kYear: {
       const std::uint64_t since_1900 = value.little_endian(1);
       return since_1900 == 0 ? "0000" : std::to_string(1900 + since_1900);
     }
-    case Kind::kDecimal:
+    case ColumnKind::kDecimal:
       return decimal_text(column, std::string(bytes));
-    case Kind::kBit:
+    case ColumnKind::kBit:
       return std::to_string(value.big_endian(column.width));
-    case Kind::kDate: {
+    case ColumnKind::kDate: {
       const std::uint64_t bits = value.little_endian(3);
       return date_text(bits >> 9, bits >> 5 & 15, bits & 31);
     }
-    case Kind::kDatetime:
+    case ColumnKind::kDatetime:
       return datetime_text(column, value);
-    case Kind::kTimestamp:
+    case ColumnKind::kTimestamp:
       return timestamp_text(column, value);
-    case Kind::kChar:
-    case Kind::kString: {
+    case ColumnKind::kChar:
+    case ColumnKind::kString: {
       std::string text = to_utf8(column.collation, bytes);
-      if (column.kind == Kind::kChar && column.collation == kBinaryCollation) {
+      if (column.kind == ColumnKind::kChar && column.collation == kBinaryCollation) {
         text.resize(column.width);
       }
       return text;
     }
-    case Kind::kEnum: {
+    case ColumnKind::kEnum: {
       const std::uint64_t number = value.little_endian(column.width);
       return number == 0 ? "" : label(column, number - 1);
     }
-    case Kind::kSet: {
+    case ColumnKind::kSet: {
       std::string text;
       std::uint64_t members = value.little_endian(column.width);
       for (std::uint64_t i = 0; members != 0; ++i, members >>= 1) {

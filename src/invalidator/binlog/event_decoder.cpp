@@ -8,7 +8,7 @@ namespace memlease::invalidator {
 namespace {
 
 using Change = Event::Change;
-using Kind = Event::Kind;
+using EventKind = Event::Kind;
 
 enum Type : unsigned {
   kQuery = 2,
@@ -90,12 +90,12 @@ void verify_checksum(std::string_view bytes) {
 Event mariadb_gtid(ByteReader body) {
   body.bytes(12);  // The sequence number and the domain.
   const unsigned flags = body.byte();
-  if ((flags & kPreparedXaFlag) != 0) return {.kind = Kind::kBeginXa};
-  return {.kind = (flags & kStandaloneFlag) != 0 ? Kind::kBeginStatement : Kind::kBegin};
+  if ((flags & kPreparedXaFlag) != 0) return {.kind = EventKind::kBeginXa};
+  return {.kind = (flags & kStandaloneFlag) != 0 ? EventKind::kBeginStatement : EventKind::kBegin};
 }
 
 Event mysql_gtid(ByteReader body) {
-  Event event{.kind = Kind::kBeginStatement};
+  Event event{.kind = EventKind::kBeginStatement};
   body.byte();  // Flags.
   event.gtid.origin.uuid = body.bytes(16);
   event.gtid.number = body.little_endian(8);
@@ -116,7 +116,7 @@ Event tagged_gtid(ByteReader body) {
   const auto start_field = [&](std::uint64_t id) {
     if (take_varint(body) != id) throw Unreadable("a tagged GTID lacks a field");
   };
-  Event event{.kind = Kind::kBeginStatement};
+  Event event{.kind = EventKind::kBeginStatement};
   start_field(0);
   take_varint(body);  // Flags.
   start_field(1);
@@ -129,7 +129,7 @@ Event tagged_gtid(ByteReader body) {
 }
 
 Event table_map(ByteReader body) {
-  Event event{.kind = Kind::kTableMap, .number = body.little_endian(6)};
+  Event event{.kind = EventKind::kTableMap, .number = body.little_endian(6)};
   body.bytes(2);  // Flags.
   for (std::string_view* name : {&event.database, &event.table}) {
     *name = body.bytes(body.byte());
@@ -185,10 +185,10 @@ Event EventDecoder::decode_body(unsigned type, ByteReader body, bool ignorable) 
   switch (type) {
     case kRotate: {
       const std::uint64_t offset = body.little_endian(8);
-      return {.kind = Kind::kRotate, .data = body.rest(), .number = offset};
+      return {.kind = EventKind::kRotate, .data = body.rest(), .number = offset};
     }
     case kFormatDescription:
-      return {.kind = Kind::kFormat};
+      return {.kind = EventKind::kFormat};
     case kMariaDbGtid:
       return mariadb_gtid(body);
     case kGtid:
@@ -217,9 +217,9 @@ Event EventDecoder::decode_body(unsigned type, ByteReader body, bool ignorable) 
     case kExecuteLoadQuery:
       return statement(body, kLoadHeaderBytes, false);
     case kXid:
-      return {.kind = Kind::kCommit};
+      return {.kind = EventKind::kCommit};
     case kXaPrepare:  // It starts by saying whether it is an XA COMMIT ... ONE PHASE.
-      return {.kind = body.byte() != 0 ? Kind::kCommit : Kind::kXaPrepare};
+      return {.kind = body.byte() != 0 ? EventKind::kCommit : EventKind::kXaPrepare};
     case kAnnotateRows:
     case kAppendBlock:
     case kBeginLoadQuery:
@@ -237,7 +237,7 @@ Event EventDecoder::decode_body(unsigned type, ByteReader body, bool ignorable) 
     case kViewChange:
       return {};
     default:  // Among these is the incident, by which a server says that it left changes out.
-      return {.kind = ignorable ? Kind::kOther : Kind::kUnknown, .number = type};
+      return {.kind = ignorable ? EventKind::kOther : EventKind::kUnknown, .number = type};
   }
 }
 
@@ -246,7 +246,7 @@ Event EventDecoder::statement(ByteReader body, std::size_t extra_header, bool co
   const std::size_t database_bytes = body.byte();
   body.bytes(2);                                     // Its error code.
   body.bytes(body.little_endian(2) + extra_header);  // The session's settings.
-  Event event{.kind = Kind::kStatement, .database = body.bytes(database_bytes)};
+  Event event{.kind = EventKind::kStatement, .database = body.bytes(database_bytes)};
   body.byte();  // A NUL.
   if (compressed) inflated_ = inflate(body.rest());
   event.data = compressed ? inflated_ : body.rest();
@@ -254,7 +254,7 @@ Event EventDecoder::statement(ByteReader body, std::size_t extra_header, bool co
 }
 
 Event EventDecoder::rows(ByteReader body, Change change, bool has_extra, bool compressed) {
-  Event event{.kind = Kind::kRows, .number = body.little_endian(6), .change = change};
+  Event event{.kind = EventKind::kRows, .number = body.little_endian(6), .change = change};
   body.bytes(2);                                         // Flags.
   if (has_extra) body.bytes(body.little_endian(2) - 2);  // That length counts itself.
   const std::uint64_t bitmap_bytes = (body.packed_number() + 7) / 8;

@@ -13,7 +13,7 @@
 namespace memlease::invalidator {
 namespace {
 
-using Kind = Event::Kind;
+using EventKind = Event::Kind;
 
 // A position between two groups, from which the log can be read again.
 struct Bookmark {
@@ -67,9 +67,9 @@ class FileCursor : public Cursor {
   }
 
   void pass(const Event& event) override {
-    if (event.kind == Kind::kRotate) return rotate({std::string(event.data), event.number});
-    if (event.kind == Kind::kBeginXa) xa_start_ = place_;
-    if (event.kind == Kind::kFormat) {
+    if (event.kind == EventKind::kRotate) return rotate({std::string(event.data), event.number});
+    if (event.kind == EventKind::kBeginXa) xa_start_ = place_;
+    if (event.kind == EventKind::kFormat) {
       if (place_.file_id != 0 && place_.file_id != event.stamp) {
         throw LogGap(position().file + " is now another file of the same name");
       }

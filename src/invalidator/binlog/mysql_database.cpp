@@ -160,12 +160,12 @@ void MysqlDatabase::send_request(int command, const std::string& request) {
 }
 
 DatabaseError MysqlDatabase::last_error() const {
-  using Kind = DatabaseError::Kind;
   const unsigned code = mysql_errno(handle_.get());
   // Once connected, an error of the client's own is a broken connection, as TLS reports it.
   const bool is_broken = is_connected_ && (IS_MYSQL_ERROR(code) || IS_MARIADB_ERROR(code));
-  return {is_broken || is_outage(code) ? Kind::kOutage : Kind::kRefusal, mysql_error(handle_.get()),
-          std::to_string(code)};
+  return {
+      is_broken || is_outage(code) ? DatabaseError::Kind::kOutage : DatabaseError::Kind::kRefusal,
+      mysql_error(handle_.get()), std::to_string(code)};
 }
 
 }  // namespace memlease::invalidator

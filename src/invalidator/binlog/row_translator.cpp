@@ -13,10 +13,9 @@ constexpr Reason kCascaded{Cause::kCascade, "a foreign key may have changed rows
 
 // Text matches its parent's by a collation, so "Ann" may refer to "ann ".
 bool is_matched_exactly(const Column& column) {
-  using Kind = Column::Kind;
-  return column.kind == Kind::kInteger || column.kind == Kind::kDate ||
-         (column.kind == Kind::kChar && column.collation == kBinaryCollation) ||
-         (column.kind == Kind::kString && column.collation == kBinaryCollation);
+  return column.kind == Column::Kind::kInteger || column.kind == Column::Kind::kDate ||
+         (column.kind == Column::Kind::kChar && column.collation == kBinaryCollation) ||
+         (column.kind == Column::Kind::kString && column.collation == kBinaryCollation);
 }
 
 }  // namespace

@@ -10,7 +10,7 @@
 namespace memlease::invalidator {
 namespace {
 
-using Kind = Statement::Kind;
+using StatementKind = Statement::Kind;
 
 // Reads as much of a statement as tells which tables it changes. The server has already accepted
 // the SQL, so nothing is validated.
@@ -27,9 +27,10 @@ class Classifier {
     if (!sql_.done()) result_.verb = sql_.next().text;
 
     if (sql_.take({"begin"})) {
-      result_.kind = Kind::kBegin;
+      result_.kind = StatementKind::kBegin;
     } else if (sql_.take({"commit", "rollback"})) {
-      if (sql_.done()) result_.kind = Kind::kEnd;  // Otherwise it goes back to a savepoint.
+      if (sql_.done())
+        result_.kind = StatementKind::kEnd;  // Otherwise it goes back to a savepoint.
     } else if (sql_.take({"truncate"})) {
       sql_.take({"table"});
       changes(take_table(sql_));
@@ -52,7 +53,7 @@ class Classifier {
   }
 
   void changes(const TableName& name) {
-    result_.kind = Kind::kDefinition;
+    result_.kind = StatementKind::kDefinition;
     result_.changed.insert(name);
     result_.defined.insert(name);
   }
@@ -125,7 +126,7 @@ class Classifier {
   }
 
   void read_write() {
-    result_.kind = Kind::kWrite;
+    result_.kind = StatementKind::kWrite;
     while (!sql_.done()) {
       if (sql_.next().kind == Token::Kind::kString || sql_.next().kind == Token::Kind::kSign) {
         sql_.take_text();
@@ -145,10 +146,11 @@ class Classifier {
 
 Statement classify(std::string_view sql, std::string_view default_database) {
   // The server writes these itself, always in this form.
-  for (const auto& [start, kind] : {std::pair<std::string_view, Kind>{"XA START ", Kind::kXaStart},
-                                    {"XA END ", Kind::kXaEnd},
-                                    {"XA COMMIT ", Kind::kXaCommit},
-                                    {"XA ROLLBACK ", Kind::kXaRollback}}) {
+  for (const auto& [start, kind] :
+       {std::pair<std::string_view, StatementKind>{"XA START ", StatementKind::kXaStart},
+        {"XA END ", StatementKind::kXaEnd},
+        {"XA COMMIT ", StatementKind::kXaCommit},
+        {"XA ROLLBACK ", StatementKind::kXaRollback}}) {
     if (sql.starts_with(start)) return {kind, "xa", std::string(sql.substr(start.size()))};
   }
   Statement statement = Classifier(sql, default_database, true).run();
@@ -156,7 +158,8 @@ Statement classify(std::string_view sql, std::string_view default_database) {
 
   // Where its strings end depends on the session, so it is taken to mean both things.
   Statement other = Classifier(sql, default_database, false).run();
-  if (statement.kind == Kind::kHarmless || other.kind == Kind::kWrite) statement.kind = other.kind;
+  if (statement.kind == StatementKind::kHarmless || other.kind == StatementKind::kWrite)
+    statement.kind = other.kind;
   statement.changed.merge(other.changed);
   statement.defined.merge(other.defined);
   statement.may_unlink = statement.may_unlink || other.may_unlink;

@@ -10,7 +10,7 @@
 namespace memlease::invalidator {
 namespace {
 
-using Kind = Column::Kind;
+using ColumnKind = Column::Kind;
 using Selection = std::vector<Column*>;
 
 constexpr unsigned kCompressedBlobType = 140;
@@ -28,7 +28,7 @@ enum OptionalField : unsigned {
   kLabelCollations = 11,
 };
 
-Column with_fraction(Kind kind, std::size_t whole_bytes, ByteReader& metadata) {
+Column with_fraction(ColumnKind kind, std::size_t whole_bytes, ByteReader& metadata) {
   const unsigned scale = metadata.byte();
   if (scale > 6) throw Unreadable("a time has more than 6 decimals");
   return {.kind = kind, .width = whole_bytes + (scale + 1) / 2, .scale = scale};
@@ -38,7 +38,7 @@ Column decimal_column(ByteReader& metadata) {
   const unsigned precision = metadata.byte();
   const unsigned scale = metadata.byte();
   if (precision == 0 || scale > precision) throw Unreadable("a DECIMAL has no valid precision");
-  return {.kind = Kind::kDecimal,
+  return {.kind = ColumnKind::kDecimal,
           .width = decimal_bytes(precision - scale) + decimal_bytes(scale),
           .precision = precision,
           .scale = scale};
@@ -49,43 +49,43 @@ Column decimal_column(ByteReader& metadata) {
 Column fixed_string_column(ByteReader& metadata) {
   const unsigned real_type = metadata.byte();
   const unsigned width = metadata.byte() | (~real_type & 0x30) << 4;
-  if (real_type == MYSQL_TYPE_ENUM) return {.kind = Kind::kEnum, .width = width};
-  if (real_type == MYSQL_TYPE_SET) return {.kind = Kind::kSet, .width = width};
-  return {.kind = Kind::kChar, .width = width, .length_bytes = width > 255 ? 2U : 1U};
+  if (real_type == MYSQL_TYPE_ENUM) return {.kind = ColumnKind::kEnum, .width = width};
+  if (real_type == MYSQL_TYPE_SET) return {.kind = ColumnKind::kSet, .width = width};
+  return {.kind = ColumnKind::kChar, .width = width, .length_bytes = width > 255 ? 2U : 1U};
 }
 
 Column read_column(unsigned type, ByteReader& metadata, Flavor flavor) {
   switch (type) {
     case MYSQL_TYPE_TINY:
-      return {.kind = Kind::kInteger, .width = 1};
+      return {.kind = ColumnKind::kInteger, .width = 1};
     case MYSQL_TYPE_SHORT:
-      return {.kind = Kind::kInteger, .width = 2};
+      return {.kind = ColumnKind::kInteger, .width = 2};
     case MYSQL_TYPE_INT24:
-      return {.kind = Kind::kInteger, .width = 3};
+      return {.kind = ColumnKind::kInteger, .width = 3};
     case MYSQL_TYPE_LONG:
-      return {.kind = Kind::kInteger, .width = 4};
+      return {.kind = ColumnKind::kInteger, .width = 4};
     case MYSQL_TYPE_LONGLONG:
-      return {.kind = Kind::kInteger, .width = 8};
+      return {.kind = ColumnKind::kInteger, .width = 8};
     case MYSQL_TYPE_YEAR:
-      return {.kind = Kind::kYear, .width = 1};
+      return {.kind = ColumnKind::kYear, .width = 1};
     case MYSQL_TYPE_NEWDECIMAL:
       return decimal_column(metadata);
     case MYSQL_TYPE_FLOAT:
     case MYSQL_TYPE_DOUBLE:
-      return {.kind = Kind::kFloat, .width = metadata.byte()};
+      return {.kind = ColumnKind::kFloat, .width = metadata.byte()};
     case MYSQL_TYPE_BIT: {
       const unsigned odd_bits = metadata.byte();
-      return {.kind = Kind::kBit, .width = metadata.byte() + (odd_bits + 7U) / 8};
+      return {.kind = ColumnKind::kBit, .width = metadata.byte() + (odd_bits + 7U) / 8};
     }
     case MYSQL_TYPE_DATE:
     case MYSQL_TYPE_NEWDATE:
-      return {.kind = Kind::kDate, .width = 3};
+      return {.kind = ColumnKind::kDate, .width = 3};
     case MYSQL_TYPE_DATETIME2:
-      return with_fraction(Kind::kDatetime, 5, metadata);
+      return with_fraction(ColumnKind::kDatetime, 5, metadata);
     case MYSQL_TYPE_TIMESTAMP2:
-      return with_fraction(Kind::kTimestamp, 4, metadata);
+      return with_fraction(ColumnKind::kTimestamp, 4, metadata);
     case MYSQL_TYPE_TIME2:
-      return with_fraction(Kind::kOpaque, 3, metadata);
+      return with_fraction(ColumnKind::kOpaque, 3, metadata);
     case MYSQL_TYPE_TIME:
       return {.width = 3};
     case MYSQL_TYPE_TIMESTAMP:
@@ -96,25 +96,25 @@ Column read_column(unsigned type, ByteReader& metadata, Flavor flavor) {
       return fixed_string_column(metadata);
     case MYSQL_TYPE_VARCHAR:
     case kCompressedVarcharType:
-      return {.kind = type == MYSQL_TYPE_VARCHAR ? Kind::kString : Kind::kOpaqueString,
+      return {.kind = type == MYSQL_TYPE_VARCHAR ? ColumnKind::kString : ColumnKind::kOpaqueString,
               .length_bytes = metadata.little_endian(2) > 255 ? 2U : 1U};
     case MYSQL_TYPE_BLOB:
-      return {.kind = Kind::kString, .length_bytes = metadata.byte()};
+      return {.kind = ColumnKind::kString, .length_bytes = metadata.byte()};
     case MYSQL_TYPE_JSON:
-      return {.kind = Kind::kJson, .length_bytes = metadata.byte()};
+      return {.kind = ColumnKind::kJson, .length_bytes = metadata.byte()};
     case MYSQL_TYPE_GEOMETRY:
-      return {.kind = flavor == Flavor::kMariaDb ? Kind::kOpaqueString : Kind::kOpaque,
+      return {.kind = flavor == Flavor::kMariaDb ? ColumnKind::kOpaqueString : ColumnKind::kOpaque,
               .length_bytes = metadata.byte()};
     case kVectorType:
     case kCompressedBlobType:
-      return {.kind = Kind::kOpaqueString, .length_bytes = metadata.byte()};
+      return {.kind = ColumnKind::kOpaqueString, .length_bytes = metadata.byte()};
     default:
       throw Unreadable("a column has the unknown type " + std::to_string(type));
   }
 }
 
 // Each optional field has an entry only for the columns that it applies to.
-Selection select(std::vector<Column>& columns, std::initializer_list<Kind> kinds) {
+Selection select(std::vector<Column>& columns, std::initializer_list<ColumnKind> kinds) {
   Selection selection;
   for (Column& column : columns) {
     if (std::ranges::find(kinds, column.kind) != kinds.end()) selection.push_back(&column);
@@ -153,24 +153,25 @@ void read_labels(ByteReader field, const Selection& columns) {
 
 void read_optional_field(unsigned type, ByteReader field, std::vector<Column>& columns) {
   const auto strings = [&] {
-    return select(columns, {Kind::kChar, Kind::kString, Kind::kOpaqueString});
+    return select(columns, {ColumnKind::kChar, ColumnKind::kString, ColumnKind::kOpaqueString});
   };
   switch (type) {
     case kSignedness:
-      return read_signedness(
-          field, select(columns, {Kind::kInteger, Kind::kYear, Kind::kDecimal, Kind::kFloat}));
+      return read_signedness(field, select(columns, {ColumnKind::kInteger, ColumnKind::kYear,
+                                                     ColumnKind::kDecimal, ColumnKind::kFloat}));
     case kUsualCollation:
       return read_usual_collation_and_exceptions(field, strings());
     case kCollations:
       return read_collations(field, strings());
     case kUsualLabelCollation:
-      return read_usual_collation_and_exceptions(field, select(columns, {Kind::kEnum, Kind::kSet}));
+      return read_usual_collation_and_exceptions(
+          field, select(columns, {ColumnKind::kEnum, ColumnKind::kSet}));
     case kLabelCollations:
-      return read_collations(field, select(columns, {Kind::kEnum, Kind::kSet}));
+      return read_collations(field, select(columns, {ColumnKind::kEnum, ColumnKind::kSet}));
     case kEnumLabels:
-      return read_labels(field, select(columns, {Kind::kEnum}));
+      return read_labels(field, select(columns, {ColumnKind::kEnum}));
     case kSetLabels:
-      return read_labels(field, select(columns, {Kind::kSet}));
+      return read_labels(field, select(columns, {ColumnKind::kSet}));
     case kColumnNames:
       for (Column& column : columns) column.name = ascii_lower(field.packed_string());
       return;
@@ -206,7 +207,7 @@ std::vector<Column> read_table_map(std::string_view data, Flavor flavor) {
 void skip_value_options(ByteReader& rows, const std::vector<Column>& columns) {
   if ((rows.packed_number() & 1) == 0) return;
   // A bit for each JSON column says whether its value is a difference. Both start with a length.
-  rows.bytes((std::ranges::count(columns, Kind::kJson, &Column::kind) + 7) / 8);
+  rows.bytes((std::ranges::count(columns, ColumnKind::kJson, &Column::kind) + 7) / 8);
 }
 
 void read_row(ByteReader& rows, const std::vector<Column>& columns, std::string_view logged,

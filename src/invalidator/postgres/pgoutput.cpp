@@ -11,7 +11,7 @@
 namespace memlease::invalidator {
 namespace {
 
-using Kind = Message::Kind;
+using MessageKind = Message::Kind;
 using Layout = std::vector<PublishedColumn>;
 
 constexpr Oid kByteaType = 17;
@@ -38,7 +38,7 @@ std::vector<Datum> take_tuple(ByteReader& reader) {
 }
 
 Message relation(ByteReader reader) {
-  Message message{.kind = Kind::kRelation, .relation = take_id(reader)};
+  Message message{.kind = MessageKind::kRelation, .relation = take_id(reader)};
   reader.c_string();  // The schema and the name: the catalog's are used, which cover partitions.
   reader.c_string();
   reader.byte();  // The kind of replica identity.
@@ -52,7 +52,7 @@ Message relation(ByteReader reader) {
   return message;
 }
 
-Message change(Kind kind, ByteReader reader) {
+Message change(MessageKind kind, ByteReader reader) {
   Message message{.kind = kind, .relation = take_id(reader)};
   while (!reader.empty()) {
     const bool is_new = reader.byte() == 'N';  // Otherwise 'K' or 'O'.
@@ -62,7 +62,7 @@ Message change(Kind kind, ByteReader reader) {
 }
 
 Message truncation(ByteReader reader) {
-  Message message{.kind = Kind::kTruncate};
+  Message message{.kind = MessageKind::kTruncate};
   std::uint64_t left = reader.big_endian(4);
   reader.byte();  // Options.
   for (; left > 0; --left) message.truncated.push_back(take_id(reader));
@@ -74,32 +74,33 @@ Message logical_message(ByteReader reader, bool in_block) {
   if (in_block && kind != 'E' && kind != 'O') take_id(reader);  // Its subtransaction.
   switch (kind) {
     case 'S':
-      return {.kind = Kind::kBlockStart, .xid = take_id(reader)};
+      return {.kind = MessageKind::kBlockStart, .xid = take_id(reader)};
     case 'E':
-      return {.kind = Kind::kBlockEnd};
+      return {.kind = MessageKind::kBlockEnd};
     case 'c': {
       const Xid xid = take_id(reader);
       reader.bytes(9);  // Flags, and where its record starts.
-      return {.kind = Kind::kBlocksCommit, .end = reader.big_endian(8), .xid = xid};
+      return {.kind = MessageKind::kBlocksCommit, .end = reader.big_endian(8), .xid = xid};
     }
     case 'A': {  // The keys of a subtransaction that is rolled back stay with the others.
       const Xid xid = take_id(reader);
-      return {.kind = take_id(reader) == xid ? Kind::kBlocksAbort : Kind::kOther, .xid = xid};
+      return {.kind = take_id(reader) == xid ? MessageKind::kBlocksAbort : MessageKind::kOther,
+              .xid = xid};
     }
     case 'B':
       reader.bytes(16);  // Where and when it commits.
-      return {.kind = Kind::kBegin, .xid = take_id(reader)};
+      return {.kind = MessageKind::kBegin, .xid = take_id(reader)};
     case 'C':
       reader.bytes(9);  // Flags, and where its record starts.
-      return {.kind = Kind::kCommit, .end = reader.big_endian(8)};
+      return {.kind = MessageKind::kCommit, .end = reader.big_endian(8)};
     case 'R':
       return relation(reader);
     case 'I':
-      return change(Kind::kInsert, reader);
+      return change(MessageKind::kInsert, reader);
     case 'U':
-      return change(Kind::kUpdate, reader);
+      return change(MessageKind::kUpdate, reader);
     case 'D':
-      return change(Kind::kDelete, reader);
+      return change(MessageKind::kDelete, reader);
     case 'T':
       return truncation(reader);
     case 'O':  // An origin, a type, and an application's own message.
@@ -132,7 +133,7 @@ Text text_of(const Layout& layout, const std::vector<Datum>& tuple, std::size_t 
 Message Message::decode(std::string_view bytes, bool in_block) {
   ByteReader reader(bytes);
   const int kind = reader.byte();
-  if (kind == 'k') return {.kind = Kind::kKeepalive, .end = reader.big_endian(8)};
+  if (kind == 'k') return {.kind = MessageKind::kKeepalive, .end = reader.big_endian(8)};
   if (kind != 'w') throw Unreadable("the server sent a message of an unknown kind");
   reader.bytes(24);  // Two positions and a time.
   return logical_message(reader, in_block);

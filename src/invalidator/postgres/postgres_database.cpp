@@ -9,7 +9,7 @@
 namespace memlease::invalidator {
 namespace {
 
-using Kind = DatabaseError::Kind;
+using ErrorKind = DatabaseError::Kind;
 using Result = std::unique_ptr<PGresult, void (*)(PGresult*)>;
 
 // The parameters of a connection. Later ones override earlier ones, unless they are empty.
@@ -79,9 +79,9 @@ PostgresDatabase::PostgresDatabase(const PostgresSettings& settings, Mode mode,
     if (PQstatus(handle_.get()) == CONNECTION_OK) break;
     const std::string message = one_line(PQerrorMessage(handle_.get()));
     if (is_crowded(message) || !parameters.server_is_up()) {
-      throw DatabaseError(Kind::kOutage, message);
+      throw DatabaseError(ErrorKind::kOutage, message);
     }
-    if (tries == 2) throw DatabaseError(Kind::kRefusal, message);
+    if (tries == 2) throw DatabaseError(ErrorKind::kRefusal, message);
   }
   interrupt_on(stop, PQsocket(handle_.get()));
   PQsetNoticeProcessor(handle_.get(), [](void*, const char*) {}, nullptr);
@@ -109,7 +109,7 @@ std::vector<Database::Row> PostgresDatabase::query(const std::string& sql) {
 std::string PostgresDatabase::quote(const std::string& text) {
   const std::unique_ptr<char, void (*)(void*)> literal(
       PQescapeLiteral(handle_.get(), text.data(), text.size()), PQfreemem);
-  if (!literal) throw DatabaseError(Kind::kRefusal, one_line(PQerrorMessage(handle_.get())));
+  if (!literal) throw DatabaseError(ErrorKind::kRefusal, one_line(PQerrorMessage(handle_.get())));
   return literal.get();
 }
 
@@ -142,7 +142,7 @@ DatabaseError PostgresDatabase::error_of(const PGresult* result) const {
   const char* primary = PQresultErrorField(result, PG_DIAG_MESSAGE_PRIMARY);
   const std::string message =
       one_line(primary != nullptr ? primary : PQerrorMessage(handle_.get()));
-  return {is_outage(sqlstate) ? Kind::kOutage : Kind::kRefusal,
+  return {is_outage(sqlstate) ? ErrorKind::kOutage : ErrorKind::kRefusal,
           message.empty() ? "the server ended the stream" : message, sqlstate};
 }
 

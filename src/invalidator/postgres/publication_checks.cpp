@@ -15,7 +15,7 @@ constexpr int kFirstToPublishGenerated = 18;
 
 // A row for each relation of each family. Lists of columns are in lower case, between commas.
 // to_jsonb() gives the columns that only later versions have.
-constexpr std::string_view kDescribeRelations = R"(,
+constexpr std::string_view kDescribePublished = R"(,
   published AS MATERIALIZED (
     SELECT c.oid, to_jsonb(t) AS entry FROM pg_publication_tables t
     JOIN pg_namespace n ON n.nspname = t.schemaname
@@ -87,7 +87,7 @@ class Checker {
     Tables missing = rules_.tables();
     for (const Database::Row& row :
          database_.query(with_families(database_, rules_) +
-                         fmt::format(kDescribeRelations, database_.quote(publication_)))) {
+                         fmt::format(kDescribePublished, database_.quote(publication_)))) {
       const Relation relation(row);
       missing.erase(relation.mapped);
       check(relation);

@@ -3,7 +3,7 @@
 namespace memlease::invalidator {
 namespace {
 
-constexpr Reason kPartialRow{
+constexpr Reason kMissingOldValue{
     Cause::kUnreadableRow,
     "a row lacks a key's column (it is gone, or not in the replica identity)"};
 
@@ -32,10 +32,10 @@ void Transaction::add_change(const Message& change, const std::vector<PublishedC
     tables.insert(rule->table);
     try {
       if (change.kind != Message::Kind::kInsert) {
-        translator.add_row(*rule, std::cref(old_row), kPartialRow, keys);
+        translator.add_row(*rule, std::cref(old_row), kMissingOldValue, keys);
       }
       if (change.kind != Message::Kind::kDelete) {
-        translator.add_row(*rule, std::cref(new_row), kPartialRow, keys);
+        translator.add_row(*rule, std::cref(new_row), kMissingOldValue, keys);
       }
     } catch (const Unreadable& error) {
       translator.clear({rule->table}, {Cause::kUnreadableRow, error.what()}, keys);

@@ -10,7 +10,7 @@ namespace memlease::invalidator {
 namespace {
 
 using namespace std::chrono_literals;
-using Kind = Message::Kind;
+using MessageKind = Message::Kind;
 using Mode = PostgresDatabase::Mode;
 
 constexpr auto kCatalogInterval = 400ms;
@@ -92,43 +92,44 @@ std::optional<Message> WalReader::next_message() try {
 void WalReader::apply(const Message& message, Delivery& delivery) {
   Layouts& layouts = block_ != nullptr ? block_->layouts : layouts_;
   switch (message.kind) {
-    case Kind::kOther:
+    case MessageKind::kOther:
       return;
-    case Kind::kKeepalive:  // This is what moves the slot on while the mapped tables are idle.
+    case MessageKind::kKeepalive:  // This is what moves the slot on while the mapped tables are
+                                   // idle.
       if (!committed_) position_.lsn = std::max(position_.lsn, message.end);
       return;
-    case Kind::kBegin:
+    case MessageKind::kBegin:
       committed_.emplace().xid = message.xid;
       return;
-    case Kind::kCommit:
+    case MessageKind::kCommit:
       commit(current(), message.end, delivery);
       return committed_.reset();
-    case Kind::kBlockStart:
+    case MessageKind::kBlockStart:
       block_ = &running_[message.xid];
       block_->xid = message.xid;
       return;
-    case Kind::kBlockEnd:
+    case MessageKind::kBlockEnd:
       block_ = nullptr;
       changes_in_a_row_ = 0;
       return;
-    case Kind::kBlocksCommit:
+    case MessageKind::kBlocksCommit:
       commit(running_[message.xid], message.end, delivery);
       [[fallthrough]];
-    case Kind::kBlocksAbort:
+    case MessageKind::kBlocksAbort:
       running_.erase(message.xid);
       block_ = nullptr;
       return;
-    case Kind::kRelation:
+    case MessageKind::kRelation:
       layouts[message.relation] = message.columns;
       return;
-    case Kind::kInsert:
-    case Kind::kUpdate:
-    case Kind::kDelete:
+    case MessageKind::kInsert:
+    case MessageKind::kUpdate:
+    case MessageKind::kDelete:
       ++changes_in_a_row_;
       current().add_change(message, layouts[message.relation], catalog_, translator_);
       if (current().keys.size() >= kMaxHeldKeys) make_room(delivery);
       return;
-    case Kind::kTruncate:
+    case MessageKind::kTruncate:
       return current().add_truncation(message, catalog_, translator_);
   }
 }

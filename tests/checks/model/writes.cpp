@@ -101,7 +101,8 @@ Outcome Model::remove(Key& key, const Request& request) {
   }
   Item* item = visible(key, request);
   if (item != nullptr && request.cas != 0 && request.cas != item->cas) return kExists;
-  if (item == nullptr || !(request.invalidate || (request.empty && !held_off(key)))) {
+  const bool stays = request.invalidate || (request.empty && !held_off(key));
+  if (item == nullptr || !stays) {
     bury(key);
     return item == nullptr ? kNotFound : kOk;
   }

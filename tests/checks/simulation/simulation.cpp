@@ -21,14 +21,14 @@ using testing::Rig;
 using Moment = std::uint64_t;
 constexpr Moment kNotYet = std::numeric_limits<Moment>::max();
 
-constexpr std::size_t kThreads = 2;
+constexpr std::size_t kSimulatedThreads = 2;
 constexpr std::size_t kHotKeys = 5;
 
-CacheOptions pick_options(Random& random) {
+CacheOptions pick_simulated_options(Random& random) {
   CacheOptions options{
       .memory_limit = random.pick<std::size_t>({256, 512, 2048}) * 1024,
       .max_item_size = 100'000,
-      .threads = kThreads,
+      .threads = kSimulatedThreads,
       .may_evict = !random.one_in(5),
       .seed = random.next(),
       .leases = {.timeout = milliseconds(random.pick({300, 1'000'000, 1'000'000}))},
@@ -42,7 +42,7 @@ class Simulation {
   Simulation(std::uint64_t seed, Tally& tally)
       : random_(seed),
         tally_(tally),
-        rig_(pick_options(random_)),
+        rig_(pick_simulated_options(random_)),
         keys_(random_.pick<std::size_t>({kHotKeys, 40, 3000})),
         clients_(random_.pick({3, 8, 24})),
         large_one_in_(random_.pick({3, 20, 200})),
@@ -123,7 +123,7 @@ class Simulation {
   }
 
   void connect(Client& client) {
-    const std::size_t thread = random_.below(kThreads);
+    const std::size_t thread = random_.below(kSimulatedThreads);
     client.link.emplace(rig_.context(thread), outputs_[thread], random_);
     client.binary = random_.one_in(3);
     client.pending.clear();
@@ -289,7 +289,7 @@ class Simulation {
   Tally& tally_;
   testing::FakeTier tier_;
   Rig rig_;
-  std::array<Output, kThreads> outputs_;
+  std::array<Output, kSimulatedThreads> outputs_;
   std::vector<Key> keys_;
   std::deque<Client> clients_;
   const std::size_t large_one_in_;

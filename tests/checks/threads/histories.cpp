@@ -8,7 +8,7 @@
 namespace memlease::checks {
 namespace {
 
-constexpr std::size_t kThreads = std::tuple_size_v<History>;
+constexpr std::size_t kRacingThreads = std::tuple_size_v<History>;
 constexpr std::size_t kCallsPerThread = 6000;
 // The last is seldom used, so that it grows cold enough to evict.
 constexpr auto kKeys = std::to_array<std::string_view>({"key:0", "key:1", "key:2", "key:3"});
@@ -29,7 +29,7 @@ class Recorder {
     Event event{};
     std::string value;
     if (request.puts()) {
-      event.value = ++pieces_ * kThreads + caller_.thread;
+      event.value = ++pieces_ * kRacingThreads + caller_.thread;
       request.value = value = make_piece(request.key, event.value, caller_.pick_padding());
     }
     if (request.verb == kSet && random.one_in(2)) {
@@ -81,7 +81,7 @@ std::uint64_t play_history_round(std::uint64_t seed, Tally& tally) {
   const bool evicts = seed % 2 == 0;
   testing::Rig rig({.memory_limit = 384 * 1024,
                     .max_item_size = 192 * 1024,
-                    .threads = kThreads,
+                    .threads = kRacingThreads,
                     .may_evict = evicts,
                     .seed = seed});
   Histories histories;
@@ -96,7 +96,7 @@ std::uint64_t play_history_round(std::uint64_t seed, Tally& tally) {
     require(is_linearizable(histories[key], evicts), "no order explains what was seen of {}",
             kKeys[key]);
   }
-  return kThreads * kCallsPerThread;
+  return kRacingThreads * kCallsPerThread;
 }
 
 }  // namespace memlease::checks

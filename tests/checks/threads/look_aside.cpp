@@ -11,7 +11,7 @@
 namespace memlease::checks {
 namespace {
 
-constexpr std::size_t kThreads = 5;
+constexpr std::size_t kClientThreads = 5;
 constexpr std::size_t kStepsPerThread = 1500;
 
 struct Row {
@@ -60,7 +60,7 @@ void read(Caller& caller, Row& row, bool automatic) {
   } else if (reply.outcome == Outcome::kGrant) {
     fill(caller, row, {.verb = Verb::kFill, .token = reply.number}, LeaseRules().max_fills);
   } else if (automatic) {
-    fill(caller, row, {.verb = caller.random.pick({Verb::kSet, Verb::kAdd})}, kThreads);
+    fill(caller, row, {.verb = caller.random.pick({Verb::kSet, Verb::kAdd})}, kClientThreads);
   }
 }
 
@@ -71,7 +71,7 @@ std::uint64_t play_look_aside_round(std::uint64_t seed, Tally& tally) {
   const bool automatic = seed % 2 == 0;
   CacheOptions options{.memory_limit = 512 * 1024,
                        .max_item_size = 256 * 1024,
-                       .threads = kThreads,
+                       .threads = kClientThreads,
                        .seed = seed,
                        .leases = {.timeout = std::chrono::hours(1000)},
                        .stale_for = std::chrono::seconds(random.below(2))};
@@ -90,7 +90,7 @@ std::uint64_t play_look_aside_round(std::uint64_t seed, Tally& tally) {
   tally["waits"] += rig.stat("lease_waits");
   tally["fills stored"] += rig.stat("lease_fills");
   tally["fills refused"] += rig.stat("lease_fills_refused");
-  return 2 * kThreads * kStepsPerThread;
+  return 2 * kClientThreads * kStepsPerThread;
 }
 
 }  // namespace memlease::checks
