@@ -25,11 +25,16 @@ class Output {
   void commit(char* end) { text_.commit(end); }
   void append(std::string_view bytes) { text_.append(bytes); }
 
-  // Puts `value` at `at`, in room prepared for `value.bytes`. Returns where writing goes on.
+  static std::size_t room_for(const Value& value) {
+    return value.size <= kAlwaysCopied ? value.size : value.bytes.size();
+  }
+  // Puts `value` at `at`, where `room_for(value)` is prepared. Returns where writing goes on.
   char* put_value(char* at, const Value& value) {
-    if (!value.extents.empty()) [[unlikely]]
-      splice(at, value.extents);
-    return put_bytes(at, value.bytes);
+    if (value.extents.empty()) [[likely]]
+      return put_bytes(at, value.bytes);
+    if (value.size <= kAlwaysCopied) return value.copy_to(at);
+    splice(at, value.extents);
+    return at;
   }
 
   // Describes the front of the output in `pieces`. Returns those that it used.
@@ -42,6 +47,9 @@ class Output {
   std::string take_string();
 
  private:
+  // Small segments chunk even these. If they were pinned, a slow reader of them could be cut off.
+  static constexpr std::size_t kAlwaysCopied = 4096;
+
   struct Splice {
     std::size_t position;  // How many copied bytes ever came before it.
     Pin pin;

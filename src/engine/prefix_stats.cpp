@@ -42,7 +42,8 @@ std::string PrefixStats::dump() const {
     text += fmt::format("PREFIX {} get {} hit {} set {} del {}\r\n", as_word(prefix), counts.gets,
                         counts.hits, counts.sets, counts.deletes);
   }
-  return text + "END\r\n";
+  text += "END\r\n";
+  return text;
 }
 
 }  // namespace memlease

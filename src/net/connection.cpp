@@ -179,6 +179,7 @@ void Connection::run() {
 
   if (unsent_ || output.holds_pins() || output.size() > kMaxDeferredReply) {
     if (!send_replies()) outcome_ = close("error");
+    if (unsent_) settle_buffers();  // Now, so that the rest of its group sees what it holds.
     return;
   }
   outbox_start_ = context_.outbox.size();

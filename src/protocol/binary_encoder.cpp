@@ -57,7 +57,8 @@ struct Packet {
 [[gnu::always_inline]] inline void put_packet(const Command& command, const Packet& packet,
                                               const Value& value, Output& output) {
   const std::size_t extras_size = packet.flags ? sizeof(Big32) : 0;
-  char* at = output.prepare(sizeof(Header) + extras_size + packet.key.size() + value.bytes.size());
+  char* at =
+      output.prepare(sizeof(Header) + extras_size + packet.key.size() + Output::room_for(value));
   auto& header = *new (at) Header;
   header.magic = kReplyMagic;
   header.opcode = command.verb;

@@ -100,7 +100,7 @@ void encode_meta(const Command& command, const Result& result, Output& output) {
   const Status usual = command.verb == kMetaGet ? Status::kNotFound : Status::kOk;
   if (command.has(Command::kQuiet) && result.status == usual) return;
 
-  char* at = output.prepare(kMetaLineRoom + result.value.bytes.size());
+  char* at = output.prepare(kMetaLineRoom + Output::room_for(result.value));
   at = put_literal(put_flags(put_code(at, command, result), command, result), "\r\n");
   if (result.has_value) at = put_literal(output.put_value(at, result.value), "\r\n");
   output.commit(at);

@@ -14,7 +14,7 @@ void encode_line(std::string_view line, Output& output) {
 }
 
 void encode_list_entry(const Command& command, const Result& result, Output& output) {
-  char* at = output.prepare(kLineRoom + command.key.size() + result.value.bytes.size());
+  char* at = output.prepare(kLineRoom + command.key.size() + Output::room_for(result.value));
   const bool is_lease = result.status == Status::kLease;
   if (command.op != Op::kNoop && (result.status == Status::kOk || is_lease)) {
     at = is_lease ? put_literal(at, "LVALUE ") : put_literal(at, "VALUE ");

@@ -62,8 +62,9 @@ def test_the_deb_serves_with_its_own_config_and_tells_systemd(deb, serve, tmp_pa
 
 def test_the_unit_verifies_and_the_man_pages_render(prefix):
     pages = {**os.environ, "MANPATH": str(prefix / "share/man")}
-    assert run("systemd-analyze", "verify", prefix / "lib/systemd/system/memleased.service",
-               env=pages) == ""
+    for unit in ("memleased.service", "memlease-invalidator.service"):
+        assert run("systemd-analyze", "verify", prefix / "lib/systemd/system" / unit,
+                   env=pages) == ""
     assert "--auto-lease" in run("man", "memleased", env=pages)
     assert "--hold-off" in run("man", "memlease", env=pages)
 

@@ -51,23 +51,34 @@ TEST(Encoding, ControlBytesStayText) {
 }
 
 TEST(Output, KeepsOrderAndPinsUntilEachPieceIsSent) {
-  std::string first = "first";
-  std::string second = "second";
-  const std::string expected = "<firstsecond>";
+  std::string first(3000, 'a');
+  std::string second(2000, 'b');
+  const std::string expected = "<" + first + second + ">";
   for (std::size_t sent = 0; sent <= expected.size(); ++sent) {
     std::atomic<std::uint32_t> pins = 0;
-    const std::array extents{Extent{first.data(), 5, &pins}, Extent{second.data(), 6, &pins}};
+    const std::array extents{Extent{first.data(), 3000, &pins}, Extent{second.data(), 2000, &pins}};
     Output output;
     output.commit(
-        put_literal(output.put_value(put_literal(output.prepare(2), "<"), {extents, 11}), ">"));
+        put_literal(output.put_value(put_literal(output.prepare(2), "<"), {extents, 5000}), ">"));
 
     output.consume(sent);
-    EXPECT_EQ(pins, (sent < 6 ? 1U : 0U) + (sent < 12 ? 1U : 0U));
+    EXPECT_EQ(pins, (sent < 3001 ? 1U : 0U) + (sent < 5001 ? 1U : 0U));
     Output rest = output.take_rest();
     EXPECT_TRUE(output.empty());
     EXPECT_EQ(rest.take_string(), expected.substr(sent));
     EXPECT_EQ(pins, 0U);
   }
+}
+
+TEST(Output, CopiesASmallValueEvenIfItIsInPieces) {
+  std::string text = "firstsecond";
+  std::atomic<std::uint32_t> pins = 0;
+  const std::array extents{Extent{&text[5], 6, &pins}, Extent{text.data(), 5, &pins}};
+  const Value value(extents, text.size());
+  Output output;
+  output.commit(output.put_value(output.prepare(Output::room_for(value)), value));
+  EXPECT_EQ(pins, 0U);
+  EXPECT_EQ(output.copied(), "secondfirst");
 }
 
 }  // namespace
