@@ -6,7 +6,7 @@ import resource
 import threading
 import time
 
-from servers import MB, SANITIZED, memory_bound
+from servers import MB, SANITIZED, await_stat, memory_bound
 from wire import raw
 
 FULL_SIZE = os.environ.get("MEMLEASE_TEST_FULL_SIZE") == "1"
@@ -74,6 +74,7 @@ class Bystander:
         # So that all the memory is resident, and whatever else a load costs shows in the peak.
         self.client.fill("ballast", MEGABYTES * 10, "x" * 110_000)
         assert self.client.ask("delete_prefix ballast") == "OK"
+        await_stat(self.client, "curr_items", 0)
         self.client.fill("item", ITEMS, ITEM)
         self.client.set("large", LARGE)
         self.worst_wait = 0

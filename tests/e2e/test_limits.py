@@ -190,6 +190,7 @@ def test_more_connections_than_the_limit(start):
     bystander.is_unharmed()
 
 
+@pytest.mark.skipif(SANITIZED, reason="the sanitizer needs descriptors of its own")
 def test_more_connections_than_the_process_may_open(daemon, bystander):
     resource.prlimit(daemon.process.pid, resource.RLIMIT_NOFILE, (64, 64))
     *crowd, last = crowd_of(daemon, 200)

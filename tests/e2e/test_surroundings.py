@@ -16,10 +16,10 @@ def limited(kind, megabytes):
 @pytest.mark.parametrize("kind", [resource.RLIMIT_AS, resource.RLIMIT_DATA], ids=["-v", "-d"])
 @pytest.mark.parametrize("threads", [2, 64])
 def test_it_runs_full_within_a_fifth_more_address_space_than_its_memory(start, kind, threads):
-    daemon = start("-m", 1024, "-t", threads, preexec_fn=limited(kind, 1.2 * 1024))
+    daemon = start("-m", 1400, "-t", threads, preexec_fn=limited(kind, 1.2 * 1400))
     clients = [daemon.connect() for _ in range(128)]
     for number, client in enumerate(clients):
-        client.fill(f"large{number}:", 18, "x" * 500_000)
+        client.fill(f"large{number}:", 24, "x" * 500_000)
         client.fill(f"small{number}:", 500)
         client.read("lease-get " + " ".join(f"leased{number}:{i}" for i in range(2000)))
     stats = clients[0].stats()

@@ -18,7 +18,8 @@ std::string row(unsigned number, unsigned kind = 0, std::size_t size = 600) {
   std::minstd_rand own(number + 1);
   std::string text;
   while (text.size() < size) {
-    text += fmt::format(R"("{:x}_{:x}": {}, )", words(), words(), own() % 50);
+    const auto ending = words();
+    text += fmt::format(R"("{:x}_{:x}": {}, )", words(), ending, own() % 50);
     if (text.size() % 40 == 0) words.seed(kind);
   }
   return text;
