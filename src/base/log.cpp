@@ -65,8 +65,12 @@ Background::Background() {
 }
 
 Background::~Background() {
-  logger.reset();
-  std::packaged_task<void()> drain([last = std::move(writer_thread)]() mutable { last.reset(); });
+  // The logger goes after the thread, an order that ThreadSanitizer can see.
+  std::packaged_task<void()> drain(
+      [writer = std::move(writer_thread), last = std::move(logger)]() mutable {
+        writer.reset();
+        last.reset();
+      });
   const std::future<void> drained = drain.get_future();
   std::thread drainer(std::move(drain));
   if (drained.wait_for(std::chrono::milliseconds(500)) == std::future_status::ready) {
